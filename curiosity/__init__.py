@@ -1,0 +1,1 @@
+"""Turn claims about reinforcement learning into statistical tests."""
