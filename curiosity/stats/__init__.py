@@ -1,0 +1,37 @@
+"""Intervals, verdicts, sequential looks and power: pure functions on per-seed values."""
+
+from curiosity.stats.estimands import Estimand, estimate
+from curiosity.stats.groups import Cell, overall_verdict
+from curiosity.stats.interval import Interval
+from curiosity.stats.power import describe_seeds_to_settle, seeds_to_settle
+from curiosity.stats.ranks import Shift, check_rank_design, detectable_shift, find_shift
+from curiosity.stats.sample import DataError, Sample
+from curiosity.stats.sequential import FIRST_LOOK, Look, looks
+from curiosity.stats.student import mean_band, prediction_interval
+from curiosity.stats.verdicts import Region, Verdict
+from curiosity.stats.wording import format_level, format_number
+
+__all__ = [
+    "FIRST_LOOK",
+    "Cell",
+    "DataError",
+    "Estimand",
+    "Interval",
+    "Look",
+    "Region",
+    "Sample",
+    "Shift",
+    "Verdict",
+    "check_rank_design",
+    "describe_seeds_to_settle",
+    "detectable_shift",
+    "estimate",
+    "find_shift",
+    "format_level",
+    "format_number",
+    "looks",
+    "mean_band",
+    "overall_verdict",
+    "prediction_interval",
+    "seeds_to_settle",
+]

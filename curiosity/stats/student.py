@@ -1,0 +1,107 @@
+"""Intervals from Student's t: weighted sums of means, ratios of means, and predictions."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from curiosity.stats.interval import Interval, check_level, too_few_seeds
+from curiosity.stats.sample import Sample, Values
+
+
+class Mean(NamedTuple):
+    """An estimate with its standard error and that error's degrees of freedom."""
+
+    value: float
+    error: float
+    freedom: float
+
+    def half_width(self, level: float) -> float:
+        return t_quantile(level, self.freedom) * self.error
+
+    def interval(self, level: float, method: str, seeds: int) -> Interval:
+        half = self.half_width(level)
+        low, high = self.value - half, self.value + half
+        return Interval(self.value, low, high, level, method, seeds, (), self.error * seeds**0.5)
+
+
+def t_quantile(level: float, freedom: float) -> float:
+    """The multiplier of a two-sided interval."""
+    return -float(special.stdtrit(freedom, (1 - level) / 2))
+
+
+def mean_of(values: Values) -> Mean:
+    count = len(values)
+    value = float(values.sum()) / count
+    deviations = values - value
+    # Scaled first: squares of very small values would vanish, and leave a zero-width interval.
+    scale = float(np.abs(deviations).max()) or 1.0
+    deviations /= scale
+    error = scale * math.sqrt(float(deviations @ deviations) / (count * (count - 1)))
+    return Mean(value, error, count - 1)
+
+
+def independent_sum(means: Sequence[Mean], weights: Sequence[float]) -> Mean:
+    """A weighted sum of independent means, with Welch and Satterthwaite's degrees of freedom."""
+    terms = list(zip(means, weights, strict=True))
+    value = math.fsum(weight * mean.value for mean, weight in terms)
+    error = math.hypot(*(weight * mean.error for mean, weight in terms))
+    if not error:
+        return Mean(value, 0.0, min(mean.freedom for mean in means))
+    shares = sum((weight * mean.error / error) ** 4 / mean.freedom for mean, weight in terms)
+    return Mean(value, error, 1 / shares)
+
+
+def fieller(top: Values, bottom: Values, paired: bool, level: float) -> Interval:
+    """Every r for which a t test cannot tell mean(top) − r·mean(bottom) from 0.
+
+    The bottom's mean must not be 0. Where that set is not one bounded stretch, the ends are open.
+    """
+    numerator, denominator = mean_of(top), mean_of(bottom)
+    ratio = numerator.value / denominator.value
+    # Solved for r − ratio, in units of the denominator, so that no large terms cancel.
+    noise = denominator.error / denominator.value
+    if paired:
+        residuals = (top - ratio * bottom) / denominator.value
+        residual = mean_of(residuals)
+        covariance = float(residuals @ (bottom / denominator.value - 1))
+        covariance /= len(top) * (len(top) - 1)
+    else:
+        weights = (1 / denominator.value, -ratio / denominator.value)
+        residual = independent_sum((numerator, denominator), weights)
+        covariance = -ratio * noise**2
+    t_squared = t_quantile(level, residual.freedom) ** 2
+    curvature = 1 - t_squared * noise**2
+    low, high = -math.inf, math.inf
+    if curvature > 0 and denominator.value > denominator.half_width(level):
+        tilt = t_squared * covariance
+        half = math.hypot(tilt, math.sqrt(curvature * t_squared) * residual.error)
+        low, high = ratio - (tilt + half) / curvature, ratio - (tilt - half) / curvature
+    seeds = min(len(top), len(bottom))
+    method = "paired Fieller" if paired else "Fieller"
+    return Interval(ratio, low, high, level, method, seeds, (), residual.error * seeds**0.5)
+
+
+def prediction_interval(values: Any, level: float = 0.99) -> Interval:
+    """Where one more run would fall, if runs are normal."""
+    check_level(level)
+    sample = Sample(values)
+    sample.refuse(~np.isfinite(sample.values), "a prediction needs finite values")
+    count = len(sample)
+    if count < 2:
+        return too_few_seeds(float(sample.values[0]), level, "t prediction", count, needed=2)
+    mean = mean_of(sample.values)
+    one_run = mean._replace(error=mean.error * math.sqrt(count + 1))
+    return one_run.interval(level, "t prediction", count)
+
+
+def mean_band(curves: Any, level: float = 0.95) -> tuple[Values, Values, Values]:
+    """The mean of curves, one a row, and the ends of its pointwise t band (NaN for one curve)."""
+    curves = np.asarray(curves, dtype=np.float64)
+    mean, count = curves.mean(axis=0), len(curves)
+    half = np.full_like(mean, np.nan)
+    if count > 1:
+        half = t_quantile(level, count - 1) * curves.std(axis=0, ddof=1) / math.sqrt(count)
+    return mean, mean - half, mean + half
