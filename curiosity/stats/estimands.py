@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from curiosity.errors import SettingError
 from curiosity.stats import means, order, rates, stratified
 from curiosity.stats.interval import Interval, check_level
 from curiosity.stats.sample import DataError, Sample, is_binary, median, outlying
@@ -22,7 +23,6 @@ _ARM_COUNTS = {
     "ratio": 2,
     "probability_of_improvement": 2,
 }
-_STRATIFIED = ("interquartile_mean", "probability_of_improvement")
 _RANK_BASED = ("median", "probability_of_improvement")
 _MEAN_BASED = ("mean", "geometric_mean", "difference", "ratio", "contrast")
 
@@ -39,19 +39,23 @@ class Estimand:
         object.__setattr__(self, "weights", tuple(float(weight) for weight in self.weights))
         if self.kind == "contrast":
             if not self.weights or not all(math.isfinite(w) and w for w in self.weights):
-                raise ValueError(f"a contrast needs finite, non-zero weights; got {self.weights}")
+                raise SettingError(f"a contrast needs finite, non-zero weights; got {self.weights}")
         elif self.kind not in _ARM_COUNTS:
             kinds = ", ".join([*_ARM_COUNTS, "contrast"])
-            raise ValueError(f"unknown estimand {self.kind!r}; choose from {kinds}")
+            raise SettingError(f"unknown estimand {self.kind!r}; choose from {kinds}")
 
     @property
     def arm_count(self) -> int:
         return _ARM_COUNTS.get(self.kind, len(self.weights))
 
+    @property
+    def is_stratified(self) -> bool:
+        return self.kind in ("interquartile_mean", "probability_of_improvement")
+
     def check_region(self, region: Region) -> None:
         """Refuse a region that cannot mean what its author thinks."""
         if self.kind == "ratio" and min(region.edges) <= 0:
-            raise ValueError(
+            raise SettingError(
                 f"a ratio's bound must be above 0, and this region is {region}. "
                 '"No lower" is .above(1); to compare with 0, use .difference.'
             )
@@ -112,14 +116,16 @@ def _geometric_mean(sample: Sample, level: float) -> Interval:
 
 def _check_shapes(estimand: Estimand, samples: Sequence[Sample]) -> None:
     if len(samples) != estimand.arm_count:
-        raise ValueError(f"a {estimand.kind} takes {estimand.arm_count} arm(s); got {len(samples)}")
+        raise SettingError(
+            f"a {estimand.kind} takes {estimand.arm_count} arm(s); got {len(samples)}"
+        )
     if estimand.paired and len({len(sample) for sample in samples}) > 1:
-        raise ValueError("paired arms must have the same seeds")
+        raise SettingError("paired arms must have the same seeds")
     tasks = sorted({task for sample in samples for task in sample.tasks})
-    if len(tasks) > 1 and estimand.kind not in _STRATIFIED:
+    if len(tasks) > 1 and not estimand.is_stratified:
         raise DataError(
             f"these runs span {len(tasks)} tasks ({list_some(tasks)}), and runs of different tasks "
-            "are not seeds of one experiment. Pick one task, or use .interquartile_mean or "
+            "are not seeds of one experiment. Pick one task, or use .iqm or "
             ".probability_of_improvement."
         )
 

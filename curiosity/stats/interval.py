@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from curiosity.errors import SettingError
 from curiosity.stats.wording import digits_to_separate, format_level, format_number
 
 
@@ -51,4 +52,4 @@ def too_few_seeds(
 
 def check_level(level: float) -> None:
     if not 0.5 <= level < 1:
-        raise ValueError(f"level must be at least 0.5 and below 1, such as 0.95; got {level!r}")
+        raise SettingError(f"level must be at least 0.5 and below 1, such as 0.95; got {level!r}")

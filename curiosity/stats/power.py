@@ -11,7 +11,7 @@ from curiosity.stats.estimands import Estimand
 from curiosity.stats.interval import Interval
 from curiosity.stats.sequential import FIRST_LOOK, Look, ladder, looks
 from curiosity.stats.student import t_quantile
-from curiosity.stats.verdicts import Region
+from curiosity.stats.verdicts import Region, Verdict
 
 POWER = 0.8
 _MOST_SEEDS = 1_000_000
@@ -29,7 +29,7 @@ def seeds_to_settle(
 
     For an interval that has not settled the claim, the answer is more seeds than it has.
     """
-    unsettled = region.judge(interval) == "inconclusive"
+    unsettled = region.judge(interval) is Verdict.INCONCLUSIVE
     for look in _last_looks(level, sequential):
         if unsettled and look.seeds <= interval.seeds:
             continue
@@ -65,7 +65,7 @@ def _fewest_seeds(estimand: Estimand, interval: Interval, level: float) -> int:
     if interval.method == order.METHOD:
         separate = 1 if estimand.paired else estimand.arm_count
         return order.seeds_for_median(1 - (1 - level) / separate)
-    return stratified.FEWEST_SEEDS.get(interval.method, 2)
+    return stratified.FEWEST_SEEDS if estimand.is_stratified else 2
 
 
 def _chance_to_settle(interval: Interval, region: Region, look: Look) -> float:

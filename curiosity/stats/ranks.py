@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from curiosity.errors import SettingError
 from curiosity.stats.power import POWER
 from curiosity.stats.sample import Sample, Values, median
 
@@ -58,7 +59,7 @@ def check_rank_design(
 
     if not can_fire(baseline_seeds, fresh_seeds):
         needed = next(n for n in count(1) if can_fire(max(n, baseline_seeds), max(n, fresh_seeds)))
-        raise ValueError(
+        raise SettingError(
             f"{baseline_seeds} baseline seeds against {fresh_seeds} fresh ones cannot raise an "
             f"alarm over {comparisons} comparison(s) at a family-wise {alpha:.0%}, however large "
             f"the shift. Use at least {max(needed, baseline_seeds)} baseline and "

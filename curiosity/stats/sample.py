@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curiosity.errors import CuriosityError
 from curiosity.stats.wording import format_number, list_some
 
 Values = NDArray[np.float64]
@@ -16,7 +17,7 @@ _DOUBLE_ROUNDING = 1e-13
 _SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
 
 
-class DataError(ValueError):
+class DataError(CuriosityError, ValueError):
     """Values from which no honest verdict can be drawn."""
 
 

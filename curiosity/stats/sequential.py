@@ -5,6 +5,7 @@ from itertools import count, pairwise, takewhile
 from numbers import Integral
 from typing import NamedTuple
 
+from curiosity.errors import SettingError
 from curiosity.stats.interval import check_level
 
 FIRST_LOOK = 6
@@ -27,9 +28,9 @@ def looks(min_seeds: int, max_seeds: int, level: float = 0.95) -> tuple[Look, ..
     check_level(level)
     for name, seeds in (("max_seeds", max_seeds), ("min_seeds", min_seeds)):
         if isinstance(seeds, bool) or not isinstance(seeds, Integral) or seeds < 1:
-            raise ValueError(f"{name} must be a whole number, 1 or more; got {seeds!r}")
+            raise SettingError(f"{name} must be a whole number, 1 or more; got {seeds!r}")
     if min_seeds > max_seeds:
-        raise ValueError(f"min_seeds ({min_seeds}) is above max_seeds ({max_seeds})")
+        raise SettingError(f"min_seeds ({min_seeds}) is above max_seeds ({max_seeds})")
     if min_seeds == max_seeds:
         return (Look(int(max_seeds), level),)
     between = [n for n in takewhile(lambda n: n < max_seeds, ladder()) if n > min_seeds]

@@ -19,8 +19,8 @@ from curiosity.stats.wording import list_some
 IQM_METHOD = "stratified winsorised t"
 IMPROVEMENT_METHOD = "stratified placement score"
 
-# Seeds a task below which `python -m benchmarks.calibration stratified` shows too many misses.
-FEWEST_SEEDS = {IQM_METHOD: 6, IMPROVEMENT_METHOD: 6}
+# Seeds a task. With two, `python -m benchmarks.calibration_tasks` shows far too many misses.
+FEWEST_SEEDS = 3
 
 _TIED_METHOD = "order statistics around the quartiles"
 _NO_SPREAD = (
@@ -39,19 +39,35 @@ def interquartile_mean(sample: Sample, paired: bool, level: float) -> Interval:
     values = np.concatenate(tasks)
     weights = np.concatenate([np.full(len(task), 1 / (len(task) * len(tasks))) for task in tasks])
     ranking = np.argsort(values)
-    kept = np.diff(np.clip(np.cumsum(weights[ranking]), _TRIMMED, 1 - _TRIMMED), prepend=_TRIMMED)
-    estimate = float(kept @ values[ranking] / kept.sum())
-    if seeds < FEWEST_SEEDS[IQM_METHOD]:
-        return too_few_seeds(estimate, level, IQM_METHOD, seeds, FEWEST_SEEDS[IQM_METHOD])
-    middle = values[ranking][kept > 1e-12]
-    influence = [np.clip(task, middle[0], middle[-1]) / (1 - 2 * _TRIMMED) for task in tasks]
+    values, weights = values[ranking], weights[ranking]
+    kept = np.diff(np.clip(np.cumsum(weights), _TRIMMED, 1 - _TRIMMED), prepend=_TRIMMED)
+    estimate = float(kept @ values / kept.sum())
+    if seeds < FEWEST_SEEDS:
+        return too_few_seeds(estimate, level, IQM_METHOD, seeds, FEWEST_SEEDS)
+    quartiles = _reached_from_each_end(values, weights, _TRIMMED - 1e-12)
+    influence = [np.clip(task, *quartiles) / (1 - 2 * _TRIMMED) for task in tasks]
     mean = _mean_over_tasks(influence, paired)
-    if mean.error <= rounding_error(middle):
+    if mean.error <= rounding_error(np.array(quartiles)):
         draws = seeds if paired else seeds * len(tasks)
-        return _between_quartiles(values[ranking], weights[ranking], draws, estimate, level, seeds)
+        return _between_quartiles(values, weights, draws, estimate, level, seeds)
     # As in Yuen's test, the trimmed runs give no degrees of freedom.
     freedom = max(1.0, (mean.freedom + 1) * (1 - 2 * _TRIMMED) - 1)
-    return Mean(estimate, mean.error, freedom).interval(level, IQM_METHOD, seeds)
+    t = t_quantile(level, freedom)
+    # Skewed runs make t miss on their long side: widen that side by Johnson's correction.
+    lean = _skewness(influence, paired, mean.error) * (2 * t**2 + 1) / 6
+    low = estimate + mean.error * (min(lean, 0) - t)
+    high = estimate + mean.error * (max(lean, 0) + t)
+    return Interval(estimate, low, high, level, IQM_METHOD, seeds, (), mean.error * seeds**0.5)
+
+
+def _skewness(tasks: Sequence[Values], paired: bool, error: float) -> float:
+    """The skewness of the mean over tasks, whose standard error is given."""
+    draws = [np.mean(tasks, axis=0)] if paired else [task / len(tasks) for task in tasks]
+    total = 0.0
+    for draw in draws:
+        cubes, count = ((draw - draw.mean()) / error) ** 3, len(draw)
+        total += float(cubes.sum()) / (count * (count - 1) * max(1, count - 2))
+    return total
 
 
 def _between_quartiles(
@@ -63,17 +79,20 @@ def _between_quartiles(
     if not depth:
         needed = math.ceil(math.log(tail) / math.log(1 - _TRIMMED) * seeds / draws)
         return too_few_seeds(estimate, level, _TIED_METHOD, seeds, needed).with_notes(_NO_SPREAD)
-    low, high = (
-        float(ordered[::side][np.cumsum(weights[::side]).searchsorted((depth - 1) / draws + 1e-12)])
-        for side in (1, -1)
-    )
+    low, high = _reached_from_each_end(ordered, weights, (depth - 1) / draws + 1e-12)
     return Interval(estimate, low, high, level, _TIED_METHOD, seeds, (_NO_SPREAD,), 0.0)
+
+
+def _reached_from_each_end(ordered: Values, weights: Values, share: float) -> tuple[float, float]:
+    """Where the weight, added up from the bottom and from the top, reaches `share`."""
+    up, down = (np.cumsum(side).searchsorted(share) for side in (weights, weights[::-1]))
+    return float(ordered[up]), float(ordered[-1 - down])
 
 
 def probability_of_improvement(
     first: Sample, second: Sample, paired: bool, level: float
 ) -> Interval:
-    """The chance that a run of the first arm beats one of the second on a random task; ties half."""
+    """How often a run of the first arm beats one of the second on a random task; ties are half."""
     ours, theirs = _by_task(first), _by_task(second)
     if unshared := sorted(ours.keys() ^ theirs.keys()):
         raise DataError(
@@ -85,12 +104,11 @@ def probability_of_improvement(
     wins = [_share_beaten(ours[task], theirs[task], paired) for task in ours]
     losses = [_share_beaten(theirs[task], ours[task], paired) for task in ours]
     estimate = float(np.mean([task.mean() for task in wins]))
-    fewest = FEWEST_SEEDS[IMPROVEMENT_METHOD]
-    if seeds < fewest:
+    if seeds < FEWEST_SEEDS:
         spread = math.sqrt(1 / (6 * len(wins)))  # What equal arms would show.
-        return too_few_seeds(estimate, level, IMPROVEMENT_METHOD, seeds, fewest, spread)
+        return too_few_seeds(estimate, level, IMPROVEMENT_METHOD, seeds, FEWEST_SEEDS, spread)
     if paired:
-        jackknife = (seeds - 1) / (seeds - 2)
+        jackknife = (seeds - 1) / max(1, seeds - 2)
         influence = [jackknife * (won - lost) for won, lost in zip(wins, losses, strict=True)]
         mean = _mean_over_tasks(influence, paired)
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from numbers import Real
 
+from curiosity.errors import SettingError
 from curiosity.stats.interval import Interval
 from curiosity.stats.wording import format_number
 
@@ -33,7 +34,7 @@ class Region:
     @classmethod
     def within(cls, low: float, high: float) -> "Region":
         if _finite(low) >= _finite(high):
-            raise ValueError(f"within(low, high) needs low below high; got {low!r} and {high!r}")
+            raise SettingError(f"within(low, high) needs low below high; got {low!r} and {high!r}")
         return cls(float(low), float(high))
 
     @property
@@ -63,5 +64,5 @@ class Region:
 
 def _finite(bound: float) -> float:
     if not isinstance(bound, Real) or not math.isfinite(bound):
-        raise ValueError(f"a region's bound must be a finite number; got {bound!r}")
+        raise SettingError(f"a region's bound must be a finite number; got {bound!r}")
     return float(bound)
