@@ -1,0 +1,227 @@
+"""Follow live objects from an arm to the code and global values that its runs can use."""
+
+import argparse
+import contextlib
+import dataclasses
+import enum
+import importlib
+import inspect
+import sys
+from collections import ChainMap, UserDict, UserList, deque
+from collections.abc import Iterable
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from curiosity.runs.bytecode import code_digest, uses
+from curiosity.runs.sources import (
+    absolute_name,
+    entry_point_module,
+    locate,
+    project_root,
+    travels_by_value,
+)
+from curiosity.runs.values import Describer, closure_of, digest, qualified_name, wrapped_by
+
+# Filled in lazily, or dependent on where in its file a class stands.
+_CLASS_BOOKKEEPING = {
+    *("__annotations__", "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__"),
+    *("__weakref__", "_abc_impl", "_value2member_map_"),
+}
+_PLAIN_DATA = (
+    *(int, float, complex, str, range, slice, list, tuple, dict, set, np.generic, np.dtype),
+    *(deque, ChainMap, UserDict, UserList, SimpleNamespace, argparse.Namespace),
+)
+
+
+class Global(NamedTuple):
+    """A variable of an imported module, or of one of its classes."""
+
+    module: str
+    name: str  # dotted, for a class attribute
+
+
+class Reach:
+    """Everything reached from the values given to `describe`."""
+
+    def __init__(self) -> None:
+        self.modules: set[str] = set()  # imported by workers, so their files count
+        self.sent_modules: set[str] = set()  # workers are sent the functions of these
+        self.sent_code: list[Any] = []
+        self.globals: dict[Global, tuple[str, Any]] = {}  # digest and value
+        self.assigned: set[Global] = set()  # by the run itself
+        self.imports_by_name = False
+        self._seen: dict[int, Any] = {}
+        self._pending: deque[Any] = deque()
+
+    def describe(self, value: Any, module: str | None) -> Any:
+        """An exact description of a value that is sent to the workers."""
+        description = _Exact(self, project_root(module), sent=True).describe(value)
+        while self._pending:
+            code = self._pending.popleft()
+            if isinstance(code, type):
+                self._follow_class(code)
+            else:
+                self._follow_function(code)
+        return description
+
+    def digest_global(self, variable: Global, value: Any) -> str:
+        return digest(_Exact(self, project_root(variable.module), sent=False).describe(value))
+
+    def add_module(self, module: str) -> None:
+        (self.sent_modules if travels_by_value(module) else self.modules).add(module)
+
+    def add_code(self, code: Any, module: str) -> None:
+        """Note a function or class, and follow it later if it is the user's."""
+        self.add_module(module)
+        if _is_users(module) and id(code) not in self._seen:
+            self._seen[id(code)] = code  # held, so that its id is not reused
+            self._pending.append(code)
+
+    def _follow_function(self, function: FunctionType) -> None:
+        module, used = home_of(function), uses(function.__code__)
+        namespace = function.__globals__
+        read = {name: namespace[name] for name in used.globals_read if name in namespace}
+        if travels_by_value(module):
+            describer = _Exact(self, project_root(module), sent=True)
+            self.sent_code.append([code_digest(function.__code__), describer.describe(read)])
+            self.modules.update(filter(None, map(entry_point_module, used.strings)))
+            self.imports_by_name |= not used.names.isdisjoint({"import_module", "__import__"})
+        else:
+            self._add_globals(module, read)
+            self.assigned.update(Global(module, name) for name in used.globals_assigned)
+        held = [*read.values(), *closure_of(function).values()]
+        for dots, name in used.imports:
+            held.append(self._import(absolute_name(dots, name, namespace.get("__package__"))))
+        self._follow_attributes(held, used.names | used.strings)
+
+    def _import(self, module: str | None) -> ModuleType | None:
+        """Load a project module that a function imports when called, to see its globals."""
+        if module is None:
+            return None
+        self.modules.add(module)
+        if locate(module).kind == "project":
+            with contextlib.suppress(Exception):  # a run that needs it will report this
+                return importlib.import_module(module)
+        return None
+
+    def _follow_attributes(self, values: Iterable[Any], names: frozenset[str]) -> None:
+        """Follow `module.name` for each project module among the values."""
+        pending, done = deque(values), set()
+        while pending:
+            module = pending.popleft()
+            if not isinstance(module, ModuleType) or id(module) in done:
+                continue
+            done.add(id(module))
+            if not travels_by_value(module.__name__) and locate(module.__name__).kind == "project":
+                found = {name: vars(module)[name] for name in sorted(names & vars(module).keys())}
+                self._add_globals(module.__name__, found)
+                pending.extend(found.values())
+
+    def _follow_class(self, cls: type) -> None:
+        attributes = {k: v for k, v in vars(cls).items() if k not in _CLASS_BOOKKEEPING}
+        describer = _Exact(self, project_root(cls.__module__), sent=True)
+        ancestry = describer.describe([type(cls), *cls.__bases__])
+        if travels_by_value(cls.__module__) or not _found_by_name(cls):
+            self.sent_code.append([ancestry, describer.describe(dict(sorted(attributes.items())))])
+        elif not issubclass(cls, enum.Enum):
+            own = {
+                f"{cls.__qualname__}.{name}": value
+                for name, value in attributes.items()
+                if not name.startswith("__") or isinstance(value, FunctionType)
+            }
+            self._add_globals(cls.__module__, own)
+
+    def _add_globals(self, module: str, values: dict[str, Any]) -> None:
+        self.modules.add(module)
+        for name, value in values.items():
+            variable = Global(module, name)
+            is_data = not isinstance(value, ModuleType) and not name.startswith("__")
+            if is_data and variable not in self.globals:
+                self.globals[variable] = (self.digest_global(variable, value), value)
+
+
+def home_of(function: FunctionType) -> str:
+    """The module whose globals a function uses. `functools.wraps` overwrites `__module__`."""
+    return function.__globals__.get("__name__", "__main__")
+
+
+def _found_by_name(thing: Any) -> bool:
+    found = sys.modules.get(getattr(thing, "__module__", None) or "")
+    for part in getattr(thing, "__qualname__", "<unnamed>").split("."):
+        found = getattr(found, part, None)
+    return found is thing
+
+
+def _is_users(module: str) -> bool:
+    return travels_by_value(module) or locate(module).kind == "project"
+
+
+def _is_library_code(thing: Any) -> bool:
+    return _found_by_name(thing) and not _is_users(thing.__module__)
+
+
+class _Exact(Describer):
+    """Tells apart all values that could behave differently, and reports the code that it meets.
+
+    A value that is not `sent` is rebuilt by the worker's own import. There, a library's objects
+    (loggers, consoles, devices) count by type alone, as their state differs between processes.
+    """
+
+    def __init__(self, reach: Reach, root: str | None, *, sent: bool) -> None:
+        super().__init__(root)
+        self._reach = reach
+        self._sent = sent
+
+    def describe(self, value: Any) -> Any:
+        if module := entry_point_module(value):
+            self._reach.modules.add(module)
+        return [type(value).__name__, super().describe(value)]
+
+    def describe_class(self, cls: type) -> Any:
+        self._reach.add_code(cls, cls.__module__)
+        return qualified_name(cls)
+
+    def describe_module(self, module: ModuleType) -> Any:
+        self._reach.add_module(module.__name__)
+        if not travels_by_value(module.__name__):
+            return module.__name__
+        return self.describe({k: v for k, v in vars(module).items() if not k.startswith("__")})
+
+    def describe_function(self, function: FunctionType) -> Any:
+        if _is_library_code(function):
+            self._reach.modules.add(function.__module__)
+            return qualified_name(function)
+        home = home_of(function)
+        self._reach.add_code(function, home)
+        self._reach.add_module(function.__module__ or home)
+        state = [closure_of(function), function.__defaults__, function.__kwdefaults__]
+        state.append(vars(function))
+        # Imported code counts by its file; its bytecode varies with pytest's assert rewriting.
+        by_file = not travels_by_value(home) and function.__name__ != "<lambda>"
+        code = None if by_file else code_digest(function.__code__)
+        return [qualified_name(function), code, self.describe(state)]
+
+    def describe_wrapper(self, wrapper: Any) -> Any:
+        if _is_library_code(wrapper):
+            self._reach.modules.add(wrapper.__module__)
+            return qualified_name(wrapper)
+        inner, decorators = wrapped_by(wrapper), None
+        if isinstance(inner, FunctionType) and travels_by_value(home_of(inner)):
+            with contextlib.suppress(OSError):  # typed at a prompt
+                decorators = inspect.getsource(inner).partition("def ")[0]
+        if _is_users(type(wrapper).__module__):
+            options = vars(wrapper)
+        else:
+            options = vars(wrapper).get("targetoptions")  # numba's
+        return self.describe([type(wrapper), inner, decorators, options])
+
+    def describe_object(self, value: Any) -> Any:
+        kind = type(value)
+        if inspect.isbuiltin(value) and value.__module__:
+            self._reach.modules.add(value.__module__)
+        is_data = isinstance(value, _PLAIN_DATA) or dataclasses.is_dataclass(kind)
+        if self._sent or is_data or inspect.isbuiltin(value) or _is_users(kind.__module__):
+            return super().describe_object(value)
+        return self.describe(kind)

@@ -1,0 +1,175 @@
+"""The one way to get runs: from the store where it has them, otherwise by training."""
+
+import dataclasses
+import math
+import operator
+import os
+import sys
+import time
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING, TextIO
+
+from curiosity.errors import BudgetExhausted, CuriosityError, SettingError
+from curiosity.runs.arm import Arm
+from curiosity.runs.job import Job, Plan
+from curiosity.runs.ledger import Ledger
+from curiosity.runs.run import Run
+from curiosity.runs.sources import remember_loaded_modules
+from curiosity.runs.store import DEFAULT_STORE, Store
+
+if TYPE_CHECKING:
+    from curiosity.runs.dispatcher import Dispatcher
+    from curiosity.runs.progress import Lines
+    from curiosity.runs.workers import Workers
+
+
+class Runner:
+    """Starts no process and creates no folder until something must be trained.
+
+    Runs train in `workers` local processes (one a core), on the Dask cluster at `scheduler`, or
+    `workers` at a time through `executor`. `budget` counts seconds from now; `run_limit` is the
+    seconds that one run may take. Progress and messages go to `output`.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] = DEFAULT_STORE,
+        *,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        executor: Executor | None = None,
+        budget: float | None = None,
+        run_limit: float | None = None,
+        output: TextIO | None = None,
+    ) -> None:
+        if workers is not None and workers < 1:
+            raise SettingError(f"The number of workers must be at least 1, not {workers}.")
+        if run_limit is not None and not run_limit > 0:
+            raise SettingError(f"A run's time limit must be above 0 seconds, not {run_limit}.")
+        if scheduler is not None and executor is not None:
+            raise SettingError("Give a scheduler or an executor, not both.")
+        self._store = Store(store)
+        self._worker_count, self._scheduler, self._executor = workers, scheduler, executor
+        self._deadline = math.inf if budget is None else time.monotonic() + budget
+        self._run_limit = run_limit
+        self._voice = _Voice(output)
+        self._ledger = Ledger(self._voice.say)
+        self._dispatcher: Dispatcher | None = None
+        remember_loaded_modules()
+
+    @property
+    def trained(self) -> int:
+        return len(self._ledger.trained)
+
+    @property
+    def reused(self) -> int:
+        return len(self._ledger.served - self._ledger.trained)
+
+    @property
+    def notices(self) -> list[str]:
+        """The messages written so far, such as that a damaged run was retrained."""
+        return self._voice.notices
+
+    def runs(
+        self, arms: Sequence[Arm], seeds: Iterable[int], ahead: Iterable[int] = ()
+    ) -> list[list[Run]]:
+        """For each arm, its runs at `seeds`. Idle workers may start on the seeds `ahead`."""
+        # Fingerprinted on every call, since a notebook's globals can change between two.
+        plans = [Plan(arm, self._store) for arm in arms]
+        seeds = [operator.index(seed) for seed in seeds]
+        table = [[Job(plan, seed) for seed in seeds] for plan in plans]
+        jobs = {job.key: job for column in zip(*table, strict=True) for job in column}
+        found = {key: run for key, job in jobs.items() if (run := self._ledger.load(job))}
+        if missing := [job for key, job in jobs.items() if key not in found]:
+            later = (Job(plan, operator.index(seed)) for seed in ahead for plan in plans)
+            self._train(missing, later, found)
+        self._ledger.served |= jobs.keys()
+        for key in jobs.keys() & self._ledger.trained:
+            found[key] = dataclasses.replace(found[key], trained=True)
+        return [[found[job.key] for job in row] for row in table]
+
+    def _train(self, jobs: list[Job], ahead: Iterator[Job], found: dict[str, Run]) -> None:
+        from curiosity.runs.progress import display  # stored runs need no rich
+
+        self._check_budget(jobs)
+        dispatcher = self._dispatcher or self._start_dispatcher()
+        title = ", ".join(dict.fromkeys(job.plan.arm.label for job in jobs))
+        self._voice.display = shown = display(self._voice.output, title)
+        next_update = 0.0
+        try:
+            for _ in dispatcher.train(jobs, ahead, found):
+                if time.monotonic() >= next_update:
+                    next_update = time.monotonic() + 0.1
+                    left = [job for job in jobs if job.key not in found]
+                    self._check_budget(left)
+                    shown.update(len(jobs) - len(left), len(jobs), dispatcher.seconds_left(left))
+        except BaseException as error:
+            # After one run's error the others go on, as the next claim may want them.
+            if isinstance(error, BudgetExhausted) or not isinstance(error, CuriosityError):
+                self.close()
+            raise
+        finally:
+            self._voice.display = None
+            shown.close()
+
+    def _check_budget(self, missing: list[Job]) -> None:
+        if missing and time.monotonic() >= self._deadline:
+            count = f"{len(missing)} run{'s' * (len(missing) > 1)}"
+            raise BudgetExhausted(
+                f"The time budget ended with {count} still to train. Finished runs are kept."
+            )
+
+    def _start_dispatcher(self) -> "Dispatcher":
+        from curiosity.runs.dispatcher import Dispatcher
+
+        workers = self._start_workers()
+        self._dispatcher = Dispatcher(workers, self._ledger, self._run_limit, self._voice.say)
+        self._close_dispatcher = weakref.finalize(self, self._dispatcher.close)
+        return self._dispatcher
+
+    def _start_workers(self) -> "Workers":
+        if self._scheduler is not None:
+            from curiosity.runs.cluster import ClusterWorkers
+
+            return ClusterWorkers(self._scheduler)
+        import loky
+
+        from curiosity.runs.local import LocalWorkers
+        from curiosity.runs.workers import Workers
+
+        count = self._worker_count or loky.cpu_count()
+        return LocalWorkers(count) if self._executor is None else Workers(self._executor, count)
+
+    def close(self) -> None:
+        """Stop the workers. They start again if more runs are needed."""
+        if self._dispatcher is not None:
+            self._dispatcher = None
+            self._close_dispatcher()
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class _Voice:
+    """Writes messages, above the progress bar if there is one."""
+
+    def __init__(self, output: TextIO | None) -> None:
+        self._output = output
+        self.display: Lines | None = None
+        self.notices: list[str] = []
+
+    @property
+    def output(self) -> TextIO:
+        return self._output or sys.stderr
+
+    def say(self, text: str) -> None:
+        self.notices.append(text)
+        if self.display:
+            self.display.say(text)
+        else:
+            print(text, file=self.output, flush=True)

@@ -1,0 +1,93 @@
+"""An arm packed for a worker that may share no disk with this process."""
+
+import contextlib
+import functools
+import io
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from curiosity.errors import SettingError
+from curiosity.runs.arm import Arm
+from curiosity.runs.fingerprint import Dependencies, Fingerprint
+from curiosity.runs.libraries import PYTHON
+from curiosity.runs.reach import Global
+from curiosity.runs.values import SHARED_GENERATORS, shared_generator_name
+
+_CachedFunction = type(functools.cache(len))
+
+
+@dataclass(frozen=True)
+class Task:
+    fingerprint: str
+    python: str
+    dependencies: Dependencies
+    imports_by_name: bool
+    # Pickled, so that a worker checks its code before it loads any.
+    call: bytes
+    globals: dict[Global, tuple[str, bytes | None]]  # digest, and the value if it can be sent
+
+
+def pack(arm: Arm, fingerprint: Fingerprint) -> Task:
+    reach = fingerprint.reach
+    with _sent_by_value(reach.sent_modules):
+        try:
+            call = _dumps((arm.function, dict(arm.settings)))
+        except Exception as error:
+            raise SettingError(
+                f"{arm.label} cannot be sent to a worker: {error}. "
+                "Create that object inside the function."
+            ) from error
+        values = {
+            variable: (digest, _dumps_if_possible(value))
+            for variable, (digest, value) in reach.globals.items()
+            if variable not in reach.assigned
+        }
+    dependencies = fingerprint.dependencies
+    return Task(fingerprint.digest, PYTHON, dependencies, reach.imports_by_name, call, values)
+
+
+@contextlib.contextmanager
+def _sent_by_value(names: set[str]) -> Iterator[None]:
+    new = (names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
+    with contextlib.ExitStack() as undo:
+        for module in (sys.modules[name] for name in new - {"__main__"}):
+            cloudpickle.register_pickle_by_value(module)
+            undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if name := shared_generator_name(value):
+            return _shared_generator, (name,)
+        # A cached function pickles as its name, which a worker cannot look up in a notebook.
+        by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        if isinstance(value, _CachedFunction) and value.__module__ in by_value:
+            parameters: Any = value.cache_parameters()
+            return _cached, (value.__wrapped__, parameters)
+        return super().reducer_override(value)
+
+
+def _shared_generator(name: str) -> Any:
+    return SHARED_GENERATORS[name]
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _dumps(value: Any) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(value)
+    return buffer.getvalue()
+
+
+def _dumps_if_possible(value: Any) -> bytes | None:
+    try:
+        return _dumps(value)
+    except Exception:  # matters only if the worker's own value differs, and is reported then
+        return None
