@@ -1,0 +1,163 @@
+"""The DQN agent's training loop."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from curiosity.agents.dqn_maths import greedy_action, loss_gradient
+from curiosity.agents.dqn_settings import DQN
+from curiosity.agents.ledger import GAMES_A_CHECKPOINT, Ledger, Mean
+from curiosity.agents.replay import AFTER_FIRST_STEP, START, Replay, Step
+from curiosity.agents.states import state_table
+from curiosity.bonuses import Bonus, Transitions
+from curiosity.envs.world import Environment
+from curiosity.nn import Adam, Network
+
+_REPLAY_CURVES = (
+    "buffer_terminal_share",
+    "batch_terminal_share",
+    "collected_bonus",
+    "current_bonus",
+)
+
+
+class DQNLearner:
+    def __init__(
+        self,
+        settings: DQN,
+        env: Environment,
+        bonus: Bonus | None,
+        ledger: Ledger,
+        rng: np.random.Generator,
+    ) -> None:
+        self.settings, self.bonus, self.ledger, self.rng = settings, bonus, ledger, rng
+        adam = Adam(settings.learning_rate, max_norm=settings.max_gradient_norm)
+        self.network, self.target = (
+            Network(env.shape, settings.trunk, (1, env.actions), rng, adam, settings.stream)
+            for _ in range(2)
+        )
+        self.target.move_towards(self.network, 1)
+        self.network.reserve(settings.batch)
+        self.target.reserve(settings.batch)
+        self.world, width = env.build(1, rng), self.network.inputs
+        self.replay = Replay(settings, width)
+        self._actions = env.actions
+        self._heads = (*self.network.head_columns, env.actions)
+        # One step at a time, and whole batches, each have working room of their own size.
+        self._room = {
+            alone: (state_table(size, width), np.zeros(size, np.int64), np.zeros(size))
+            for alone, size in ((True, 1), (False, settings.batch))
+        }
+        self._one_slot, self._one_weight = np.zeros(1, np.int64), np.ones(1)
+        self._step = Transitions.between(*np.zeros((2, 1, width), np.float32), action=np.zeros(1))
+        self._curves: dict[str, list[float]] = {name: [] for name in _REPLAY_CURVES}
+
+    def run(self) -> Iterator[None]:
+        """Train until the budget is spent, pausing after each game."""
+        settings, ledger, slots = self.settings, self.ledger, np.zeros(0, np.int64)
+        while ledger.spent < 1:
+            if settings.late_learning_rate and ledger.spent >= settings.late_after:
+                for model in filter(None, (self.network, self.bonus)):
+                    model.set_learning_rate(settings.late_learning_rate)
+            if not self._play_game(self.epsilon()):
+                return
+            ledger.scores.append(self.world.score(0))
+            for _ in range(settings.replay_updates):
+                slots, weights = self.replay.sample(self.rng)
+                if len(slots):
+                    self.replay.reprioritise(slots, self._update(slots, weights))
+            if len(ledger.scores) % settings.target_every == 0:
+                self.target.move_towards(self.network, settings.target_rate)
+            if len(ledger.scores) % GAMES_A_CHECKPOINT == 0:
+                self._measure_replay(slots)
+            yield
+
+    def epsilon(self) -> float:
+        settings, games = self.settings, self.settings.exploration_games
+        explored = len(self.ledger.scores) / games if games else 2 * self.ledger.spent
+        return max(settings.final_epsilon, 1 - (1 - settings.final_epsilon) * explored)
+
+    def _play_game(self, epsilon: float) -> bool:
+        """Play, learning from each transition as it is stored. False if the steps ran out first."""
+        settings, ledger, states = self.settings, self.ledger, self._step.states
+        window: list[Step] = []
+        next_observation, ended, first_step = np.empty_like(states[0]), False, ledger.steps
+        self.world.reset(0, next_observation)
+        while not ended:
+            if ledger.steps == ledger.step_budget:
+                return False
+            observation, next_observation = next_observation, np.empty_like(next_observation)
+            states[0] = observation
+            if (luck := self.rng.random()) < epsilon:
+                action = int(luck / epsilon * self._actions)
+            else:
+                action = greedy_action(self.network.memory, self._heads, states)
+            reward, terminated, truncated = self.world.step(0, action, next_observation)
+            ended = terminated or truncated
+            ledger.steps += 1
+            bonus = self._bonus(action, next_observation, ended)
+            window.append(
+                Step(observation, action, reward, bonus, next_observation, terminated, ended)
+            )
+            if len(window) == settings.n_steps:
+                self._remember(window, ledger.steps - first_step <= settings.foundation_steps)
+                if not (ended and settings.duplicate_terminal):
+                    del window[0]
+        for oldest in range(len(window)):
+            self._remember(window[oldest:], foundational=False)
+        return True
+
+    def _bonus(self, action: int, next_observation: np.ndarray, ended: bool) -> float:
+        if self.bonus is None:
+            return 0.0
+        self._step.action[0], self._step.states[1] = action, next_observation
+        bonus = self.settings.eta * float(self.bonus.score_then_update(self._step)[0])
+        (self.ledger.terminal_bonus if ended else self.ledger.mean_bonus).add(bonus)
+        return 0.0 if ended and self.settings.masked else bonus
+
+    def _remember(self, steps: list[Step], foundational: bool) -> None:
+        self._one_slot[0] = self.replay.add(steps, foundational)
+        self._update(self._one_slot, self._one_weight)
+
+    def _update(self, slots: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """One Adam step on these transitions. Returns their TD errors from before it."""
+        table, rows, errors = self._room[len(slots) == 1]
+        networks = self.network.memory, self.target.memory, self._heads
+        stored = self.replay.observations, self.replay.transitions
+        self.network.learn(
+            rows=loss_gradient(*networks, *stored, slots, weights, table, rows, errors)
+        )
+        return errors[: len(slots)]
+
+    def _measure_replay(self, slots: np.ndarray) -> None:
+        """Terminals in the buffer and the latest batch; its first steps' bonuses then and now."""
+        replay, figures = self.replay, [np.nan] * len(_REPLAY_CURVES)
+        if len(slots):
+            batch, seen = replay.transitions[slots], replay.observations[slots]
+            now = np.zeros(len(slots))
+            if self.bonus:
+                steps = Transitions.between(
+                    seen[:, START], seen[:, AFTER_FIRST_STEP], batch["action"]
+                )
+                now = self.settings.eta * np.asarray(self.bonus.score(steps), float)
+                now[batch["first_step_ended"] & self.settings.masked] = 0
+            buffer = replay.transitions[: len(replay)]
+            figures = [
+                x.mean() for x in (buffer["terminal"], batch["terminal"], batch["first_bonus"], now)
+            ]
+        for name, figure in zip(_REPLAY_CURVES, figures, strict=True):
+            self._curves[name].append(figure)
+
+    def act(self, observation: np.ndarray, rng: np.random.Generator) -> int:
+        """The greedy action, for one flat observation."""
+        return greedy_action(self.network.memory, self._heads, observation[None])
+
+    def results(self) -> dict[str, Any]:
+        stored = self.replay.transitions[: len(self.replay)]
+        found, last_steps = stored["gain"] - stored["reward_gain"], stored["first_step_ended"]
+        self.ledger.bonus_learned_from = Mean(found.sum(), len(found))
+        self.ledger.terminal_bonus_learned_from = Mean(found[last_steps].sum(), last_steps.sum())
+        return self.ledger.results() | {
+            name: np.array(curve) for name, curve in self._curves.items()
+        }

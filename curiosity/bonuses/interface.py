@@ -1,0 +1,75 @@
+"""What an agent gives a bonus, and what it asks of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from curiosity.envs.world import Environment
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """Steps, as indices into a table of flat observations, so that repeats cost nothing.
+
+    The agent reuses these arrays: copy whatever you keep.
+    """
+
+    states: np.ndarray
+    state: np.ndarray
+    action: np.ndarray
+    next_state: np.ndarray
+
+    @classmethod
+    def between(cls, before: np.ndarray, after: np.ndarray, action: np.ndarray) -> "Transitions":
+        rows = np.arange(len(action))
+        return cls(np.concatenate([before, after]), rows, action.astype(np.int64), rows + len(rows))
+
+    def __len__(self) -> int:
+        return len(self.action)
+
+    @property
+    def observations(self) -> np.ndarray:
+        return self.states[self.state]
+
+    @property
+    def next_observations(self) -> np.ndarray:
+        return self.states[self.next_state]
+
+    @cached_property
+    def distinct(self) -> tuple["Transitions", np.ndarray, np.ndarray]:
+        """The distinct transitions, the share of each, and which of them each step is."""
+        keys = (self.action * len(self.states) + self.state) * len(self.states) + self.next_state
+        _, first, which, counts = np.unique(keys, True, True, True)
+        if len(first) == len(self):
+            return self, counts / len(self), np.arange(len(self))
+        kept = Transitions(
+            self.states, self.state[first], self.action[first], self.next_state[first]
+        )
+        return kept, counts / len(self), which
+
+
+class Bonus(ABC):
+    """A model that pays for transitions, and learns from them."""
+
+    @abstractmethod
+    def score(self, batch: Transitions) -> np.ndarray:
+        """One bonus for each transition. This must train nothing."""
+
+    @abstractmethod
+    def update(self, batch: Transitions) -> None: ...
+
+    def score_then_update(self, batch: Transitions) -> np.ndarray:
+        """Override this where the two can share work."""
+        bonuses = self.score(batch)
+        self.update(batch)
+        return bonuses
+
+    def set_learning_rate(self, rate: float) -> None:  # noqa: B027 (optional)
+        """Called when the agent's schedule lowers every learning rate."""
+
+
+# The `bonus` setting: a `Bonus` subclass that takes these two, or settings that are called so.
+BonusFactory = Callable[[Environment, np.random.Generator], Bonus]

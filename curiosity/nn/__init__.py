@@ -1,0 +1,6 @@
+"""Small ReLU networks on compiled kernels, with torch's initialisation, gradients and Adam."""
+
+from curiosity.nn.layout import Trunk
+from curiosity.nn.network import Adam, Network
+
+__all__ = ["Adam", "Network", "Trunk"]

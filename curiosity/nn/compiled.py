@@ -1,0 +1,74 @@
+"""How the learning code is compiled and cached."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from filelock import FileLock
+from numba.extending import overload
+from platformdirs import user_cache_path
+
+COMPILED_PACKAGES = ("nn", "envs", "bonuses", "agents")
+
+# Kernels never allocate, so they can do without reference counts, which cost more than a step.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    """One folder per version of the code: numba misses edits to a callee in another file."""
+    digest = hashlib.sha256()
+    for package in COMPILED_PACKAGES:
+        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+            digest.update(source.read_bytes())
+    root = Path(numba.config.CACHE_DIR or user_cache_path("curiosity"))
+    return root / "kernels" / digest.hexdigest()[:16]
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls: once, by whichever process needs it first."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder())
+    try:
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    compile_or_load = dispatcher.compile
+
+    def compile_alone(signature: Any) -> Any:
+        with FileLock(_cache_folder() / "compiling.lock", is_singleton=True):
+            return compile_or_load(signature)
+
+    dispatcher.compile = compile_alone
+    return dispatcher
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper that returns a view, which numba allows only inline without reference counts."""
+    return numba.njit(inline="always")(function)
+
+
+def method_caller(method: str) -> Callable[..., Any]:
+    """A function that calls this method of its first argument, in Python or in a kernel.
+
+    In a kernel, that argument is a named tuple whose method is itself a kernel.
+    """
+
+    def call(instance: Any, *arguments: Any) -> Any:
+        return getattr(instance, method)(*arguments)
+
+    @overload(call, jit_options=_OPTIONS, strict=False)
+    def resolve(instance: Any, *arguments: Any) -> Callable[..., Any]:
+        compiled = inspect.getattr_static(instance.instance_class, method)
+        return lambda instance, *arguments: compiled(instance, *arguments)
+
+    return call

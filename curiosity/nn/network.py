@@ -1,0 +1,135 @@
+"""A network and its optimiser, as the agents and bonuses use them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from curiosity.nn.adam import FACTORS, OPTIMISER, adam_step, adam_step_on_one_row
+from curiosity.nn.layout import GRADIENTS, WEIGHTS, Memory, Trunk, plan_layers
+from curiosity.nn.passes import CHUNK, backward, forward
+from curiosity.nn.simd import LINE, aligned_zeros, padded
+
+
+@dataclass(frozen=True)
+class Adam:
+    learning_rate: float = 1e-3
+    epsilon: float = 1e-8
+    max_norm: float | None = None
+
+
+class Network:
+    """A trunk with linear heads, or none. `learn` takes one Adam step from the last `forward`.
+
+    Results are views of the network's own memory, valid until its next pass.
+    """
+
+    def __init__(
+        self,
+        input_shape: tuple[int, ...],
+        trunk: Trunk,
+        heads: tuple[int, ...],
+        rng: np.random.Generator,
+        adam: Adam = Adam(),
+        stream: int = 0,
+    ) -> None:
+        self._layers = layers = plan_layers(input_shape, trunk, heads, stream).view(np.recarray)
+        self.inputs = math.prod(input_shape)
+        self._convolutional = bool(trunk.convolutions)
+        last = layers[-len(heads) :] if stream else layers[-1:]
+        # Heads on streams of their own are padded apart, so the outputs may have gaps.
+        self.head_columns = tuple(
+            int(last[i].target if stream else last[0].target + sum(heads[:i]))
+            for i in range(len(heads))
+        )
+        self.output_columns = slice(int(last[0].target), int(last[-1].target + last[-1].outputs))
+
+        # Transposing reads whole squares, and so up to a square past the last layer's weights.
+        room = int(((layers.fan_in + 1) * layers.width).sum() + LINE * layers.width.max())
+        patches = (padded(layers.fan_in) * (layers.outputs // layers.width)).sum()
+        transposed = (padded(layers.fan_in) * np.maximum(layers.width, CHUNK)).max()
+        self.memory = Memory(
+            layers.view(np.ndarray).view(layers.dtype.descr),
+            aligned_zeros(4, room),
+            *self._rows(1),
+            aligned_zeros(
+                FACTORS + 1, int(max(patches + LINE, transposed, (layers.fan_in + 1).sum() * LINE))
+            ),
+        )
+        for layer, parameters in zip(layers, self.parameters(), strict=True):
+            bound = 1 / math.sqrt(layer.fan_in)
+            parameters[:] = rng.uniform(-bound, bound, parameters.shape)
+
+        max_norm = math.inf if adam.max_norm is None else adam.max_norm
+        self._optimiser = np.array([(adam.learning_rate, adam.epsilon, max_norm, 0)], OPTIMISER)
+        self._last_active = np.zeros((layers.fan_in + 1).sum(), np.int64)
+        self._count = 0
+
+    def _rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        # An odd number of cache lines to a row spreads a column over all of the cache's sets.
+        lines = padded(self.output_columns.stop) // LINE + 1 | 1
+        return aligned_zeros(padded(count), lines * LINE), aligned_zeros(
+            padded(count), lines * LINE
+        )
+
+    def reserve(self, count: int) -> None:
+        """Make room for passes of `count` rows."""
+        if count > len(self.memory.values):
+            values, deltas = self._rows(count + count // 4)
+            self.memory = self.memory._replace(values=values, deltas=deltas)
+
+    def parameters(self, part: int = WEIGHTS) -> list[np.ndarray]:
+        """Each layer's weights: a row for each input, and then the biases."""
+        flat = self.memory.parameters[part]
+        return [
+            flat[layer.first_parameter :][: (layer.fan_in + 1) * layer.width].reshape(
+                -1, layer.width
+            )[:, : layer.fan_out]
+            for layer in self._layers
+        ]
+
+    def gradients(self) -> list[np.ndarray]:
+        return self.parameters(GRADIENTS)
+
+    def set_learning_rate(self, rate: float) -> None:
+        self._optimiser["learning_rate"] = rate
+
+    def move_towards(self, other: "Network", rate: float) -> None:
+        """A Polyak step: rate 1 copies the other's weights."""
+        weights = self.memory.parameters[WEIGHTS]
+        weights *= np.float32(1 - rate)
+        weights += np.float32(rate) * other.memory.parameters[WEIGHTS]
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        """The outputs for a contiguous float32 matrix with one flat input a row."""
+        count, width = inputs.shape
+        if width != self.inputs:
+            raise ValueError(f"the network takes {self.inputs} inputs a row, not {width}")
+        self.reserve(count)
+        self._count = count
+        forward(self.memory, inputs, 0, count)
+        return self.memory.values[:count, self.output_columns]
+
+    def output_gradient(self) -> np.ndarray:
+        """Where to write the loss's gradient for the last pass's outputs."""
+        return self.memory.deltas[: self._count, self.output_columns]
+
+    def input_gradient(self) -> np.ndarray:
+        return self.memory.deltas[: self._count, : self.inputs]
+
+    def learn(self, to_inputs: bool = False, rows: int | None = None) -> None:
+        """Step against `output_gradient`; `to_inputs` also fills `input_gradient`.
+
+        Give `rows` when a kernel made the pass.
+        """
+        self._count = rows or self._count
+        if self._count == 1 and not (to_inputs or self._convolutional):
+            squared_norm = adam_step_on_one_row(self.memory, self._optimiser, self._last_active)
+        else:
+            backward(self.memory, self._count, to_inputs)
+            squared_norm = adam_step(self.memory, self._optimiser, self._last_active)
+        if not math.isfinite(squared_norm):
+            raise FloatingPointError(
+                "training diverged: a gradient is NaN or infinite. "
+                "Check the learning rates, eta, and the environment's observations and rewards."
+            )
