@@ -1,0 +1,153 @@
+"""The arms of a table: named in a column (long), a column each (wide), or the whole table."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from curiosity.runs.files.arm import UNNAMED, ArmReaders, Measured, RecordedArm
+from curiosity.runs.files.columns import Roles, find_roles, role_of, rows_are_steps
+from curiosity.runs.files.names import clean_label, label_key
+from curiosity.runs.files.numbers import is_blank, to_number, why_no_number
+from curiosity.runs.files.options import option, quoted
+from curiosity.runs.files.rows import Runs, find_runs
+from curiosity.runs.files.table import INDEX, Table
+from curiosity.stats.wording import list_some
+
+_SUMMARIES = {
+    *("total", "totals", "grand total", "sum", "mean", "average", "avg", "median", "count"),
+    *("std", "sd", "stdev", "std dev", "sem", "min", "max"),
+}
+_SUMMARY_ROWS = 10  # How far from the end of a table to look for them.
+_NAMED_PROBLEMS = 1000
+
+
+def table_arms(table: Table, label: str, one_arm: bool = False) -> ArmReaders:
+    """If no column names the arms, `one_arm` makes the columns metrics of the arm `label`."""
+    table = _selected(table)
+    roles = find_roles(table)
+    table = _without_summaries(table, roles)
+    if rows_are_steps(table, roles):
+        raise table.error(
+            f"the rows are steps (column {roles.step!r}), and steps are not seeds. Name the column "
+            f"that tells the runs apart with {option('seed_column')}, or give each run its own file."
+        )
+    if roles.arm is not None:
+        return _long_arms(table, roles, roles.arm)
+    scores = [name for name in table.names if name not in roles and table.is_numeric(name)]
+    if not scores:
+        raise table.error(
+            f"found no column of numbers among {quoted(table.names)}. Cells must be separated by "
+            "commas, semicolons or tabs."
+        )
+    if roles.seed is None and INDEX in table.names:
+        roles = replace(roles, seed=INDEX)
+    _refuse_unlabelled_total(table, scores)
+    if len(table.names) == 1:
+        return {label: partial(_column_arm, table, roles, scores[0], label)}
+    if one_arm or len(scores) == 1:
+        return {label: partial(_arm, table, roles, label)}
+    return {name: partial(_column_arm, table, roles, name, name) for name in scores}
+
+
+def _selected(table: Table) -> Table:
+    for name, wanted in table.options.where.items():
+        column, text = table.find(name), clean_label(wanted)
+        codes, labels = table.labels(column)
+        number = to_number(text, ".")
+        matches = np.array(
+            [
+                label_key(label) == label_key(text)
+                or (number is not None and to_number(label, table.options.decimal or ".") == number)
+                for label in labels
+            ]
+        )[codes]
+        if not matches.any():
+            raise table.error(f"no row has {text!r} in column {column!r}, only {quoted(labels)}")
+        note = f"Only rows with {column} = {text} are read: {matches.sum():,} of {len(table):,}."
+        table = table.keeping(matches, note)
+    return table
+
+
+def _without_summaries(table: Table, roles: Roles) -> Table:
+    keep = np.ones(len(table), dtype=bool)
+    for position in range(max(0, len(table) - _SUMMARY_ROWS), len(table)):
+        row = table.cells.iloc[position]
+        words = {name for name, cell in row.items() if _is_summary(cell)}
+        if roles.seed is not None and not is_blank(row[roles.seed]):
+            words &= {roles.seed}  # An arm may well be called "mean" or "max".
+        elif roles.arm in words and (table[roles.arm] == row[roles.arm]).sum() > 1:
+            words = {roles.seed} & words
+        keep[position] = not words
+    if keep.all():
+        return table
+    rows = list_some([table.row(position) for position in np.flatnonzero(~keep).tolist()])
+    return table.keeping(keep, f"{table.source}: left out as a summary of other rows: {rows}.")
+
+
+def _is_summary(cell: object) -> bool:
+    return label_key(str(cell)).rstrip(":") in _SUMMARIES
+
+
+def _refuse_unlabelled_total(table: Table, scores: list[str]) -> None:
+    for name in scores:
+        *above, last = np.nan_to_num(table.numbers(name)).tolist()
+        # Small whole numbers add up by chance too often.
+        is_telling = np.count_nonzero(above) > 2 and (abs(last) > 100 or last % 1)
+        if not (is_telling and np.isclose(sum(above), last, rtol=1e-6, atol=0)):
+            return
+    raise table.error(f"{table.row(len(table) - 1)} is the total of the rows above. Remove it.")
+
+
+def _long_arms(table: Table, roles: Roles, column: str) -> ArmReaders:
+    codes, labels = table.labels(column)
+    if "" in labels:
+        row = table.row(int(np.argmax(codes == labels.index(""))))
+        raise table.error(f"{row} names no arm in column {column!r}")
+
+    def read(code: int, label: str) -> RecordedArm:
+        for other, spelling in enumerate(labels):
+            if other != code and label_key(spelling) == label_key(label):
+                raise table.error(
+                    f"{label!r} and, in {table.row(int(np.argmax(codes == other)))}, {spelling!r} "
+                    "look like one arm. Spell them alike, or clearly apart."
+                )
+        return _arm(table.keeping(codes == code), roles, label)
+
+    return {label: partial(read, code, label) for code, label in enumerate(labels)}
+
+
+def _arm(table: Table, roles: Roles, label: str) -> RecordedArm:
+    runs = find_runs(table, roles, label)
+    names = [name for name in table.names if name not in roles or name == roles.step]
+    numeric = [name for name in names if table.is_numeric(name) or not table.sample(name)]
+    measured = {
+        name: _measure(table, name, runs)
+        for name in names
+        if name in numeric or len(runs.rows) < _NAMED_PROBLEMS
+    }
+    likely = [name for name in numeric if role_of(name) is None and table.sample(name)]
+    notes = [*table.notes, *runs.notes]
+    if roles.seed is None:
+        notes.append(f"{table.source} has no seed column, so each row is taken as one run.")
+    return RecordedArm(label, table.source, runs.seeds, measured, likely, runs.tasks, notes)
+
+
+def _column_arm(table: Table, roles: Roles, name: str, label: str) -> RecordedArm:
+    """Empty cells at the foot of a column only mean that it has fewer runs than its neighbours."""
+    count = next(n for n in range(len(table), 0, -1) if not is_blank(table[name][n - 1]))
+    if count < len(table) and roles.step is None:
+        note = f"{label} has {count} runs: its column is empty from {table.row(count)}."
+        table = table.keeping(np.arange(len(table)) < count, note)
+    runs = find_runs(table, roles, label)
+    measured, notes = {UNNAMED: _measure(table, name, runs)}, [*table.notes, *runs.notes]
+    return RecordedArm(label, table.source, runs.seeds, measured, [UNNAMED], runs.tasks, notes)
+
+
+def _measure(table: Table, name: str, runs: Runs) -> Measured:
+    values, cells = table.numbers(name, runs.rows), table[name]
+    problems = [
+        f"{runs.name(index)} ({table.row(runs.rows[index])}) {why_no_number(cells[runs.rows[index]])}"
+        for index in np.flatnonzero(np.isnan(values))[:_NAMED_PROBLEMS].tolist()
+    ]
+    return Measured(values, problems)

@@ -1,0 +1,43 @@
+"""From whatever `read_results` was given to its arms."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from curiosity.errors import SettingError
+from curiosity.runs.files.arm import Results
+from curiosity.runs.files.folders import arms_of_files, folder_arms, is_baselines_log
+from curiosity.runs.files.layouts import table_arms
+from curiosity.runs.files.options import ReadOptions, ResultFileError
+from curiosity.runs.files.table import table_from_frame
+from curiosity.runs.files.text import read_table
+
+
+def read_source(source: Any, options: ReadOptions) -> Results:
+    if isinstance(source, pd.DataFrame):
+        table = table_from_frame(source, "the DataFrame", options)
+        return Results(table.source, table_arms(table, "results"))
+    if isinstance(source, Sequence) and source and not isinstance(source, str):
+        paths = [_existing(path).absolute() for path in source]
+        root = Path(os.path.commonpath([path.parent for path in paths]))
+        return Results(str(root), arms_of_files(root, paths, options))
+    path = _existing(source)
+    if path.is_dir():
+        return Results(str(path), folder_arms(path, options))
+    if is_baselines_log(path):
+        return Results(str(path), arms_of_files(path.parent, [path], options))
+    return Results(str(path), table_arms(read_table(path, options), path.stem))
+
+
+def _existing(given: Any) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise SettingError(
+            f"read_results takes a path, a list of files or a DataFrame; got {type(given).__name__}"
+        )
+    path = Path(given).expanduser()
+    if not path.exists():
+        raise ResultFileError(f"there is no file or folder {path}")
+    return path
