@@ -1,0 +1,1 @@
+"""Regression mode: did tonight's code change any arm's results?"""

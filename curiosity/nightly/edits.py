@@ -1,0 +1,94 @@
+"""How a claim differs from the baseline's copy of it, so that a sliding threshold is seen."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from curiosity import stats
+from curiosity.report.record import is_judged
+from curiosity.report.schema import ArmRecord, Claim, FindingRecord
+from curiosity.study.settings import changed_settings
+
+
+def replaced_arms(
+    before: Claim,
+    old_arms: Mapping[str, ArmRecord],
+    after: Claim,
+    new_arms: Mapping[str, ArmRecord],
+) -> list[tuple[ArmRecord, ArmRecord]]:
+    """Pair each arm that the claim no longer uses with the new one that is most like it."""
+    old, new = _trained(before, old_arms), _trained(after, new_arms)
+    dropped = [arm for arm_id, arm in old.items() if arm_id not in new]
+    added = [arm for arm_id, arm in new.items() if arm_id not in old]
+    pairs = []
+    while dropped and added:
+        pair = min(((was, now) for was in dropped for now in added), key=_distance)
+        dropped.remove(pair[0])
+        added.remove(pair[1])
+        pairs.append(pair)
+    return pairs
+
+
+def edits_since(
+    before: Claim, after: Claim, replaced: list[tuple[ArmRecord, ArmRecord]]
+) -> list[str]:
+    edits = _changes(_terms_of_claim(before), _terms_of_claim(after))
+    old, new = before["findings"], after["findings"]
+    # A failed assert may have kept the baseline from a later finding, but a night reaches them all.
+    if is_judged(after) and (
+        len(new) < len(old) or (len(new) > len(old) and before["verdict"] == "supported")
+    ):
+        edits.append(f"findings: {len(old)} → {len(new)}")
+    for number, (was, now) in enumerate(zip(old, new, strict=False), start=1):
+        changes = _changes(_terms_of_finding(was), _terms_of_finding(now))
+        if was["metric"] == now["metric"] and was["metric_id"] != now["metric_id"]:
+            changes.append(f"metric: the code of {now['metric']} changed")
+        if _arm_ids(was, replaced) != _arm_ids(now, replaced):
+            changes.append(f"arms: {was['description']} → {now['description']}")
+        edits += [f"finding {number}, {change}" if len(new) > 1 else change for change in changes]
+    return edits + [
+        f"settings of {now['label']}: {'; '.join(_arm_changes(was, now)) or 'its bound values'}"
+        for was, now in replaced
+    ]
+
+
+def _trained(claim: Claim, arms: Mapping[str, ArmRecord]) -> dict[str, ArmRecord]:
+    return {arms[key]["id"]: arms[key] for key in claim["arms"] if arms[key]["function"]}
+
+
+def _distance(pair: tuple[ArmRecord, ArmRecord]) -> tuple[bool, int]:
+    return pair[0]["label"] != pair[1]["label"], len(_arm_changes(*pair))
+
+
+def _arm_changes(was: ArmRecord, now: ArmRecord) -> list[str]:
+    function = _changes({"function": was["function"]}, {"function": now["function"]})
+    return function + changed_settings(was["settings"], now["settings"])
+
+
+def _arm_ids(finding: FindingRecord, replaced: list[tuple[ArmRecord, ArmRecord]]) -> list[Any]:
+    """The arms in order and with their weights, counting an edited arm as the one it replaced."""
+    formerly = {now["id"]: was["id"] for was, now in replaced}
+    ids = [(arm["arm"].partition("-")[0], arm["weight"]) for arm in finding["arms"]]
+    return [(formerly.get(arm_id, arm_id), weight) for arm_id, weight in ids]
+
+
+def _terms_of_claim(claim: Claim) -> dict[str, Any]:
+    return {
+        "statement": f"“{claim['statement']}”",
+        "expected verdict": claim["expected"]["verdict"] if claim["expected"] else "supported",
+        "preconditions": "; ".join(claim["preconditions"]) or "none",
+    }
+
+
+def _terms_of_finding(finding: FindingRecord) -> dict[str, Any]:
+    design = finding["design"]
+    return {
+        "estimand": finding["estimand"],
+        "metric": finding["metric"],
+        "region": str(stats.Region(**finding["region"])),
+        "design": f"{design['min_seeds']} to {design['max_seeds']} seeds at "
+        + stats.format_level(design["confidence"]),
+    }
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    return [f"{name}: {old[name]} → {new[name]}" for name in old if old[name] != new[name]]

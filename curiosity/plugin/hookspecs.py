@@ -1,0 +1,8 @@
+"""Hooks that a project's conftest.py may implement."""
+
+import pytest
+
+
+@pytest.hookspec(firstresult=True)
+def pytest_claims_describe(config: pytest.Config) -> tuple[str, str] | None:
+    """Return the report's title, and an introduction in markdown."""

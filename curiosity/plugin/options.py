@@ -1,0 +1,107 @@
+"""The command-line options, each with an ini equivalent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from curiosity.errors import SettingError
+from curiosity.runs.durations import parse_duration
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise SettingError(f"expected a whole number, 1 or more; got {text!r}")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise SettingError(f"expected a whole number, 0 or more; got {text!r}")
+    return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise SettingError(f"expected I/N with I from 1 to N, such as 2/4; got {text!r}")
+    return int(index), int(count)
+
+
+_OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
+    "report": ("DIR", Path, "write claims.md, claims.json and figures here"),
+    "store": ("DIR", Path, "where runs are kept (default: .curiosity/runs)"),
+    "workers": ("N", _count, "training processes (default: one a core)"),
+    "scheduler": ("ADDRESS", str, "train on this dask.distributed scheduler"),
+    "first_seed": ("N", _seed, "the first seed (default: 0, or by the date against a baseline)"),
+    "budget": ("TIME", parse_duration, "stop training after this long, such as 30m"),
+    "run_limit": ("TIME", parse_duration, "a run that takes longer is an error"),
+    "replay": ("FILE", Path, "judge the values in this claims.json, and train nothing"),
+    "baseline": ("FILE", Path, "compare fresh seeds with this claims.json"),
+    "seeds": ("N", _count, "fresh seeds an arm against a baseline (default: 12)"),
+    "record_seeds": ("N", _count, "record every number on N seeds or more, to make a baseline"),
+    "shard": ("I/N", _shard, "run only the I-th of N parts of the selection"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    report: Path | None = None
+    store: Path | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    first_seed: int | None = None
+    budget: float | None = None
+    run_limit: float | None = None
+    replay: Path | None = None
+    baseline: Path | None = None
+    seeds: int | None = None
+    record_seeds: int | None = None
+    shard: tuple[int, int] | None = None
+
+
+def add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("claims", "statistical claims (curiosity)")
+    for option, (metavar, _, meaning) in _OPTIONS.items():
+        group.addoption(_flag(option), metavar=metavar, help=meaning)
+        parser.addini(f"claims_{option}", meaning, default=None)
+
+
+def read_options(config: pytest.Config) -> Options:
+    """The command line wins. Paths are relative to where they were written."""
+    values: dict[str, Any] = {}
+    for option, (_, parse, _) in _OPTIONS.items():
+        name, base = _flag(option), config.invocation_params.dir
+        text = config.getoption(name)
+        if text is None:
+            name, base = f"claims_{option}", (config.inipath or config.rootpath / "_").parent
+            text = _ini(config, name)
+        if text:
+            try:
+                value = parse(text)
+            except SettingError as error:
+                raise SettingError(f"{name}: {error}") from error
+            values[option] = base / value.expanduser() if isinstance(value, Path) else value
+    if "replay" in values and config.getoption("--claims-report") is None:
+        values.pop("report", None)  # a replay is a quick check, unless a report is asked for
+    if "replay" in values and "baseline" in values:
+        raise SettingError("A baseline is compared with fresh runs, so it cannot go with a replay.")
+    if config.getoption("--claims-seeds") and "baseline" not in values:
+        raise SettingError(
+            "--claims-seeds needs --claims-baseline. A claim sets its own max_seeds."
+        )
+    return Options(**values)
+
+
+def _ini(config: pytest.Config, name: str) -> str | None:
+    try:
+        value = config.getini(name)
+    except TypeError as error:  # a native TOML table holds a number, where a string is declared
+        raise SettingError(f"{name}: write the value as a string, in quotes.") from error
+    return None if value is None else str(value)
+
+
+def _flag(name: str) -> str:
+    return f"--claims-{name.replace('_', '-')}"

@@ -1,0 +1,124 @@
+"""Verdicts on the terminal: a line as each is reached, and a closing table."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pytest
+
+from curiosity import stats
+from curiosity.nightly.baseline import describe_shift
+from curiosity.report.record import comparisons, group_verdicts, is_judged
+from curiosity.report.schema import Baseline, Claim, Record
+from curiosity.runs.durations import format_duration
+from curiosity.study.finding import interval_text
+
+_COLOURS = {"supported": "green", "inconclusive": "yellow", "incomplete": "yellow"}
+_HEADINGS = ("verdict", "claim", "estimate [interval]", "region", "seeds")
+
+
+def start_line(terminal: pytest.TerminalReporter) -> None:
+    """End pytest's line of dots, if one is open."""
+    terminal.ensure_newline()
+    if terminal.config.get_terminal_writer().width_of_current_line:  # as it is under -q
+        terminal.write("\n")
+    terminal.flush()
+
+
+def print_verdict(terminal: pytest.TerminalReporter, claim: Claim) -> None:
+    start_line(terminal)
+    for verdict, name, interval, region, seeds in _rows(claim):
+        numbers = f": {interval}, claimed {region}, {seeds} seeds" if interval else ""
+        terminal.write_line(f"  {verdict}: {name}{numbers}", **_colour(verdict))
+    for comparison in claim.get("comparisons", []):
+        if comparison["alarm"]:
+            terminal.write_line(f"  regression: {describe_shift(comparison)}", red=True)
+    terminal.flush()
+
+
+def print_summary(
+    terminal: pytest.TerminalReporter, record: Record, remarks: list[str], problems: list[str]
+) -> None:
+    terminal.section("claims")
+    rows = [_HEADINGS, *(row for claim in record["claims"] for row in _rows(claim))]
+    rows += [(v, f"{name}, overall", "", "", "") for name, v in group_verdicts(record).items()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        terminal.write_line(
+            line.rstrip(), **({"bold": True} if row is _HEADINGS else _colour(row[0]))
+        )
+    terminal.write_line("")
+    for line in (*_settling(record), _totals(record)):
+        terminal.write_line(line)
+    if record["baseline"]:
+        _print_night(terminal, record, record["baseline"])
+    for remark in remarks:
+        terminal.write_line(remark)
+    for problem in problems:
+        terminal.write_line(problem, red=True, bold=True)
+
+
+def _rows(claim: Claim) -> Iterator[tuple[str, str, str, str, str]]:
+    name, findings = _name(claim), claim["findings"]
+    for number, finding in enumerate(findings, start=1):
+        # Beside an error, a finding's own verdict would read as the claim's.
+        verdict = finding["verdict"] if is_judged(claim) else claim["verdict"]
+        which = f" ({finding['label'] or number})" if len(findings) > 1 else ""
+        region = str(stats.Region(**finding["region"]))
+        yield verdict, name + which, interval_text(finding), region, str(finding["seeds"])
+    if not findings:
+        yield claim["verdict"], name, "", "", ""
+
+
+def _settling(record: Record) -> Iterator[str]:
+    for claim in record["claims"] if record["mode"] != "nightly" else ():
+        for finding in claim["findings"]:
+            if finding["verdict"] == "inconclusive":
+                yield f"{_name(claim)}: {stats.describe_seeds_to_settle(finding['seeds_needed'])}"
+
+
+def _totals(record: Record) -> str:
+    counts = Counter(claim["verdict"] for claim in record["claims"])
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    if record["replayed_from"]:
+        return f"{verdicts}. Replayed from {record['replayed_from']}: nothing was trained."
+    seconds = [cpu for arm in record["arms"].values() for cpu, _ in arm["runs"].values()]
+    runs = (
+        f" They rest on {len(seconds):,} runs, which took {format_duration(sum(seconds))} of CPU."
+    )
+    return f"{verdicts}.{runs if seconds else ''}"
+
+
+def _print_night(terminal: pytest.TerminalReporter, record: Record, baseline: Baseline) -> None:
+    terminal.section(f"against the baseline {baseline['file']}", sep="-")
+    compared = comparisons(record)
+    alarms = [(comparison, claims) for comparison, claims in compared if comparison["alarm"]]
+    for comparison, claims in alarms:
+        terminal.write_line(f"regression: {describe_shift(comparison)}", red=True, bold=True)
+        terminal.write_line(f"  affects: {', '.join(claims)}")
+    for claim in record["claims"]:
+        if claim["added"]:
+            terminal.write_line(f"added: {claim['id']}")
+        for edit in claim["edits"]:
+            terminal.write_line(f"edited: {claim['id']}: {edit}", yellow=True)
+        if claim["not_compared"]:
+            terminal.write_line(
+                f"not in the baseline: {claim['id']}: {'; '.join(claim['not_compared'])}"
+            )
+    for claim_id in baseline["removed"]:
+        terminal.write_line(f"removed: {claim_id}", yellow=True)
+    if compared:
+        detectable = max(comparison["detectable_shift"] for comparison, _ in compared)
+        terminal.write_line(
+            f"{len(alarms)} of {len(compared)} numbers shifted, at a family-wise "
+            f"{stats.format_level(baseline['false_alarm_rate'])}. Detectable shift: "
+            f"{detectable:.1f} standard deviations, caught 80% of the time."
+        )
+
+
+def _name(claim: Claim) -> str:
+    return claim["name"] + (f"[{claim['cell']}]" if claim["cell"] else "")
+
+
+def _colour(verdict: str) -> dict[str, bool]:
+    return {_COLOURS.get(verdict, "red"): True}

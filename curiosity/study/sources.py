@@ -1,0 +1,192 @@
+"""Where per-seed values come from: training, a result file, or a replayed `claims.json`."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from curiosity.report.schema import ArmRecord, Record, Series
+from curiosity.runs.arm import Arm
+from curiosity.runs.files.arm import RecordedArm
+from curiosity.runs.run import Run
+from curiosity.runs.runner import Runner
+from curiosity.runs.values import digest
+from curiosity.study.errors import ReplayError
+from curiosity.study.metric import Metric
+from curiosity.study.provenance import processor
+from curiosity.study.settings import changed_settings
+
+WHOLE_NUMBERS = "#"
+"""Starts the digest of results that are all whole numbers, which can be equal by chance."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One metric of one arm, seed by seed, with what a report needs to know of the arm."""
+
+    key: str
+    arm: ArmRecord  # holds just this metric
+    tasks: Sequence[str] = ()
+
+    @property
+    def label(self) -> str:
+        return self.arm["label"]
+
+    @property
+    def series(self) -> Series:
+        (series,) = self.arm["metrics"].values()
+        return series
+
+    @property
+    def seeds(self) -> list[Any]:
+        return self.series["seeds"]
+
+    @property
+    def values(self) -> list[Any]:
+        return self.series["values"]
+
+
+class Source(Protocol):
+    def columns(
+        self, metric: Metric, arms: Sequence[Arm], seeds: Sequence[int], ahead: Sequence[int]
+    ) -> list[Column]:
+        """One column an arm. `ahead` holds the seeds that may be asked for next."""
+
+
+class Training:
+    """Values from the run store, which trains what it lacks."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self.libraries: dict[str, str] = {}
+
+    def columns(
+        self, metric: Metric, arms: Sequence[Arm], seeds: Sequence[int], ahead: Sequence[int]
+    ) -> list[Column]:
+        runs = self._runner.runs(arms, seeds, ahead)
+        return [self._column(metric, *pair) for pair in zip(arms, runs, strict=True)]
+
+    def _column(self, metric: Metric, arm: Arm, runs: list[Run]) -> Column:
+        label, description = arm.label, arm.describe()
+        self.libraries.update(runs[0].libraries)
+        values = [metric.measure(run.results, label, run.seed) for run in runs]
+        series = Series(name=metric.name, seeds=[run.seed for run in runs], values=values)
+        record = ArmRecord(
+            id=arm.id,
+            label=label,
+            function=description["function"],
+            settings=description["settings"],
+            runs={str(r.seed): [round(r.cpu_seconds, 3), round(r.wall_seconds, 3)] for r in runs},
+            digests={str(run.seed): _results_digest(run.results) for run in runs},
+            metrics={metric.id: series},
+        )
+        # Merged reports pool the seeds of one key, so other code must give another key.
+        edition = digest([runs[0].fingerprint, processor()])[:8]
+        return Column(f"{arm.id}-{edition}", record)
+
+
+class Replay:
+    """Values from a `claims.json`. Nothing is trained, and nothing is made up."""
+
+    def __init__(self, record: Record, file: str) -> None:
+        self._arms, self._file = record["arms"], file
+        self._editions: dict[str, list[str]] = {}
+        for key, arm in self._arms.items():
+            self._editions.setdefault(arm["id"], []).append(key)
+        self.preferred: Sequence[str] = ()
+        """The keys that the present claim used when it was recorded."""
+
+    def columns(
+        self, metric: Metric, arms: Sequence[Arm], seeds: Sequence[int], ahead: Sequence[int]
+    ) -> list[Column]:
+        return [self._column(metric, arm, seeds) for arm in arms]
+
+    def _column(self, metric: Metric, arm: Arm, seeds: Sequence[int]) -> Column:
+        key = self._key(metric, arm)
+        recorded = self._arms[key]
+        series = recorded["metrics"][metric.id]
+        by_seed = dict(zip(series["seeds"], series["values"], strict=True))
+        if missing := [seed for seed in seeds if seed not in by_seed]:
+            raise self._lacks(
+                f"{len(missing)} of the {len(seeds)} seeds needed for {metric.name!r} of arm "
+                f"{arm.label!r}: seed {missing[0]} is the first that is missing"
+            )
+        record = recorded.copy()
+        record["label"] = arm.label
+        record["runs"] = {str(seed): recorded["runs"][str(seed)] for seed in seeds}
+        values = [by_seed[seed] for seed in seeds]
+        record["metrics"] = {metric.id: Series(name=metric.name, seeds=list(seeds), values=values)}
+        return Column(key, record)
+
+    def _key(self, metric: Metric, arm: Arm) -> str:
+        if arm.id not in self._editions:
+            raise self._lacks(f"arm {arm.label!r} with these settings{self._nearest(arm)}")
+        keys = self._editions[arm.id]
+        counts = {
+            key: len(self._arms[key]["metrics"][metric.id]["seeds"])
+            for key in keys
+            if metric.id in self._arms[key]["metrics"]
+        }
+        if not counts:
+            names = {s["name"] for key in keys for s in self._arms[key]["metrics"].values()}
+            raise self._lacks(
+                f"metric {metric.name!r} of arm {arm.label!r}, "
+                + (
+                    "as it is now defined: its code, or a value that it uses, differs"
+                    if metric.name in names
+                    else f"which has: {', '.join(sorted(names))}"
+                )
+            )
+        return max(counts, key=lambda key: (key in self.preferred, counts[key]))
+
+    def _nearest(self, arm: Arm) -> str:
+        description = arm.describe()
+        changes = [
+            changed_settings(recorded["settings"], description["settings"])
+            for recorded in self._arms.values()
+            if recorded["function"] == description["function"]
+        ]
+        nearest = min(changes, key=len, default=None)
+        return f" (from the nearest recorded arm: {'; '.join(nearest)})" if nearest else ""
+
+    def _lacks(self, what: str) -> ReplayError:
+        return ReplayError(f"Cannot replay: {self._file} lacks {what}.")
+
+
+def file_column(metric: Metric, arm: RecordedArm) -> Column:
+    """Every run of an arm that was read from a result file."""
+    seeds: list[Any] = list(arm.seeds)
+    if len(set(arm.tasks)) > 1:
+        seeds = [f"{task}/{seed}" for task, seed in zip(arm.tasks, seeds, strict=True)]
+    values = arm.values(metric.given).tolist()
+    record = ArmRecord(
+        id=arm.id,
+        label=arm.label,
+        function=None,
+        settings=arm.describe(),
+        runs={},
+        digests={},
+        metrics={metric.id: Series(name=metric.name, seeds=seeds, values=values)},
+    )
+    return Column(arm.id, record, arm.tasks)
+
+
+def digests_of(arm: Arm | RecordedArm, column: Column) -> list[str]:
+    """A digest of each run's whole results, by which identical runs are noticed."""
+    if isinstance(arm, RecordedArm):
+        return [_results_digest(results) for results in arm.results()]
+    return [column.arm["digests"][str(seed)] for seed in column.seeds]
+
+
+def _results_digest(results: Mapping[str, Any]) -> str:
+    hasher, whole = hashlib.sha256(), True
+    for name, value in sorted(results.items()):
+        if isinstance(value, np.ndarray):
+            hasher.update(name.encode() + value.tobytes())
+            whole = whole and (value.dtype.kind != "f" or not (value > np.floor(value)).any())
+        else:
+            hasher.update(repr((name, value)).encode())
+            whole = whole and not (isinstance(value, float) and value % 1 > 0)
+    return WHOLE_NUMBERS * whole + hasher.hexdigest()[:10]

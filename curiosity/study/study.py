@@ -1,0 +1,223 @@
+"""`Study`: the questions that a claim can ask."""
+
+import json
+import reprlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NoReturn, Self, Unpack
+
+import numpy as np
+
+from curiosity import stats
+from curiosity.errors import SettingError, suggest
+from curiosity.report.hints import check_hints
+from curiosity.runs.arm import Arm
+from curiosity.runs.runner import Runner
+from curiosity.study.errors import ClaimError
+from curiosity.study.exhibits import ExhibitRequest
+from curiosity.study.finding import Finding
+from curiosity.study.inquiry import Inquiry, Precondition
+from curiosity.study.ledger import AnyArm, Ledger, check_numbers
+from curiosity.study.metric import Metric, MetricLike
+from curiosity.study.question import Options, Question, Term
+from curiosity.study.seeds import FIRST_PILOT_SEED, check_first_seed
+from curiosity.study.sources import Training
+
+Tasks = Mapping[str, AnyArm] | AnyArm
+"""An arm for each task, or one arm from a result file that has a task column."""
+
+
+class Estimate:
+    """A quantity, not yet measured. Stating where it should lie trains the seeds and judges it."""
+
+    def __init__(self, question: Question, inquiry: Inquiry) -> None:
+        self._question, self._inquiry = question, inquiry
+        inquiry.asked = True
+
+    def above(self, bound: float) -> Finding:
+        return self._judge(stats.Region.above, bound)
+
+    def below(self, bound: float) -> Finding:
+        return self._judge(stats.Region.below, bound)
+
+    def within(self, low: float, high: float) -> Finding:
+        return self._judge(stats.Region.within, low, high)
+
+    def _judge(self, region: Callable[..., stats.Region], *bounds: float) -> Finding:
+        with self._inquiry.remembering_errors():
+            return self._inquiry.judge(self._question, region(*bounds))
+
+    def __bool__(self) -> NoReturn:
+        raise ClaimError(
+            f"The {self._question} has no region, so it is neither true nor false. "
+            "Assert .above(x), .below(x) or .within(low, high)."
+        )
+
+    def __repr__(self) -> str:
+        return f"<Estimate: {self._question}>"
+
+
+class Study:
+    """Estimates quantities over seeds. In pytest, use the `study` fixture.
+
+    `runner_options` are those of `Runner`: store, workers, scheduler, executor, budget, run_limit.
+    """
+
+    def __init__(
+        self, *, first_seed: int = 0, inquiry: Inquiry | None = None, **runner_options: Any
+    ) -> None:
+        self._runner = None
+        if inquiry is None:
+            self._runner = Runner(**runner_options)
+            inquiry = Inquiry(Ledger(Training(self._runner), check_first_seed(first_seed)))
+        self._inquiry = inquiry
+
+    def mean(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
+        return self._estimate("mean", metric, [Term(arm)], options)
+
+    def geometric_mean(
+        self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]
+    ) -> Estimate:
+        """The mean on a log scale, for ratios and other positive, skewed metrics."""
+        return self._estimate("geometric_mean", metric, [Term(arm)], options)
+
+    def median(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
+        """The median. A value may be infinite, for "never reached"."""
+        return self._estimate("median", metric, [Term(arm)], options)
+
+    def rate(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
+        """The share of runs in which a 0/1 metric is 1."""
+        return self._estimate("rate", metric, [Term(arm)], options)
+
+    def difference(
+        self, metric: MetricLike, a: AnyArm, b: AnyArm, **options: Unpack[Options]
+    ) -> Estimate:
+        """The mean of `a` less the mean of `b`."""
+        return self._estimate("difference", metric, [Term(a), Term(b)], options)
+
+    def ratio(
+        self, metric: MetricLike, a: AnyArm, b: AnyArm, **options: Unpack[Options]
+    ) -> Estimate:
+        """The mean of `a` over the mean of `b`."""
+        return self._estimate("ratio", metric, [Term(a), Term(b)], options)
+
+    def contrast(
+        self, metric: MetricLike, weights: Mapping[Any, float], **options: Unpack[Options]
+    ) -> Estimate:
+        """A weighted sum of the arms' means, from `{arm: weight}`."""
+        if not isinstance(weights, Mapping) or len(weights) < 2:
+            raise SettingError(
+                "A contrast takes {arm: weight} for two or more arms. Arms with the same function "
+                "and settings are one key."
+            )
+        terms = [Term(arm, float(weight)) for arm, weight in weights.items()]
+        return self._estimate("contrast", metric, terms, options)
+
+    def interquartile_mean(
+        self, metric: MetricLike, tasks: Tasks, **options: Unpack[Options]
+    ) -> Estimate:
+        """The mean of the middle half of all runs, with every task weighing the same."""
+        return self._estimate("interquartile_mean", metric, _side(tasks, 1), options)
+
+    iqm = interquartile_mean
+
+    def probability_of_improvement(
+        self, metric: MetricLike, a: Tasks, b: Tasks, **options: Unpack[Options]
+    ) -> Estimate:
+        """The chance that a run of `a` beats a run of `b` on a random task. Ties count half."""
+        if isinstance(a, Mapping) and isinstance(b, Mapping) and a.keys() != b.keys():
+            raise SettingError(f"Both sides need the same tasks; got {list(a)} and {list(b)}.")
+        terms = _side(a, 1) + _side(b, -1)
+        return self._estimate("probability_of_improvement", metric, terms, options)
+
+    def require(
+        self, statement: str, metric: MetricLike, arm: AnyArm, holds: Callable[[float], Any]
+    ) -> None:
+        """Make it an error if `holds(value)` is false for any seed that the claim judges."""
+        precondition = Precondition(statement, Metric(metric), _checked([arm])[0], holds)
+        self._inquiry.preconditions.append(precondition)
+        with self._inquiry.remembering_errors():
+            self._inquiry.check_preconditions()
+
+    def track(self, arms: AnyArm | Iterable[AnyArm], *metrics: MetricLike) -> None:
+        """Record more numbers, for nightly jobs to compare with their baseline."""
+        self._inquiry.tracked += [(Metric(metric), _checked(arms)) for metric in metrics]
+
+    def show(
+        self,
+        title: str,
+        metric: MetricLike,
+        arms: AnyArm | Iterable[AnyArm] | Mapping[str, AnyArm],
+        *,
+        x: MetricLike | None = None,
+        seeds: int | None = None,
+        **hints: Any,
+    ) -> None:
+        """Add numbers, curves or a heat-map to the report, over the seeds that the claim judges.
+
+        `seeds` caps their count. Call this before the `assert`, which may end the test.
+        """
+        check_hints(hints)
+        listed = _checked(arms.values() if isinstance(arms, Mapping) else arms)
+        labels = list(arms) if isinstance(arms, Mapping) else [arm.label for arm in listed]
+        self._inquiry.requested_exhibits.append(
+            ExhibitRequest(
+                title,
+                Metric(metric),
+                list(zip(map(str, labels), listed, strict=True)),
+                None if x is None else Metric(x),
+                seeds,
+                json.loads(json.dumps(hints)),
+            )
+        )
+
+    def values(self, metric: MetricLike, arm: AnyArm, seeds: Iterable[int]) -> np.ndarray:
+        """One number for each of the stated seeds."""
+        chosen = Metric(metric)
+        with self._inquiry.remembering_errors():
+            (column,) = self._inquiry.ledger.read(chosen, _checked([arm]), [*map(int, seeds)])
+            check_numbers(chosen, column)
+        return np.array(column.values)
+
+    def pilot(self, metric: MetricLike, arm: Arm, seeds: int = stats.FIRST_LOOK) -> np.ndarray:
+        """Values on seeds that no claim judges, from which to choose a setting without bias."""
+        return self.values(metric, arm, range(FIRST_PILOT_SEED, FIRST_PILOT_SEED + seeds))
+
+    def close(self) -> None:
+        """Stop the worker processes now, instead of when Python exits."""
+        if self._runner:
+            self._runner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _estimate(
+        self, kind: str, metric: MetricLike, terms: list[Term], options: Options
+    ) -> Estimate:
+        for name in options.keys() - (valid := Options.__annotations__):
+            raise SettingError(
+                f"There is no option {name!r}.{suggest(name, valid)} "
+                f"The options are: {', '.join(valid)}."
+            )
+        question = Question(kind, Metric(metric), terms, options)
+        _checked(question.arms)
+        return Estimate(question, self._inquiry)
+
+
+def _side(tasks: Tasks, sign: int) -> list[Term]:
+    if isinstance(tasks, Mapping):
+        return [Term(arm, sign, str(task)) for task, arm in tasks.items()]
+    return [Term(tasks, sign)]
+
+
+def _checked(arms: Any) -> list[AnyArm]:
+    listed = [arms] if isinstance(arms, AnyArm) or not isinstance(arms, Iterable) else list(arms)
+    for arm in listed or [arms]:
+        if not isinstance(arm, AnyArm):
+            raise SettingError(
+                "Expected Arm(function, **settings), or an arm from read_results(...). "
+                f"Got {reprlib.repr(arm)}."
+            )
+    return listed
