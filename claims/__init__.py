@@ -1,0 +1,1 @@
+"""The shipped claims, a file a group, numbered so that the cheapest run first."""

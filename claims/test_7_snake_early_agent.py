@@ -1,0 +1,51 @@
+"""Snake: the early agent
+
+The study began with a smaller DQN, trained for 16,000 games on 10×10, and its argument for the
+terminal mask comes from that agent: death is surprising, so curiosity pays for dying, and
+prioritised replay repeats the lesson.
+"""
+
+import pytest
+
+from fixtures import exhibits, metrics, published
+from fixtures.protocols import protocol
+from fixtures.treatments import require_mask
+
+pytestmark = [pytest.mark.claims, pytest.mark.snake]
+
+ARMS = {mask: protocol(f"snake-early-{mask}") for mask in ("masked", "unmasked")}
+MASKED, UNMASKED = ARMS.values()
+
+
+def test_death_is_surprising(study):
+    """A game's last step earns more than ten times the bonus of its other steps.
+
+    The write-up attributes this to the game resetting. The module never sees a reset, though: a
+    fatal step leaves the observation unchanged. This claim measures the surprise, not its cause.
+    """
+    ratio = study.geometric_mean(metrics.last_step_over_other_bonus, UNMASKED, published="10 to 50")
+    assert ratio.above(10)
+
+
+def test_curiosity_inflates_oversampling(study):
+    """Without the mask, replay oversamples terminal transitions more."""
+    require_mask(study, MASKED, UNMASKED)
+    exhibits.oversampling(study, ARMS)
+    gain = study.ratio(
+        metrics.oversample_factor, UNMASKED, MASKED, unit="%", published="argued, not run"
+    )
+    assert gain.above(1)
+
+
+def test_mask_lifts_the_early_agent(study):
+    """The terminal mask raises the early agent's score.
+
+    Here the mask is the only difference. The code of the study's lower-scoring run is not in its
+    history, and the commits around that run differ from the higher-scoring one in three more ways:
+    per-step updates, a tanh on the forward model and the step limit. The study itself reports that
+    the gain did not carry over to its later agent.
+    """
+    require_mask(study, MASKED, UNMASKED)
+    exhibits.scores(study, ARMS, published=published.EARLY_AGENT_SCORE)
+    gain = study.ratio("score", MASKED, UNMASKED, unit="%", published="+25% (8.06 → 10.06)")
+    assert gain.above(1)
