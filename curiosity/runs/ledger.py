@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from statistics import fmean
+from statistics import median
 
 from curiosity.runs.job import Job
 from curiosity.runs.run import Run
@@ -47,4 +47,4 @@ class Ledger:
     def expected_seconds(self, job: Job) -> float:
         """Infinite until one of the arm's runs has been seen."""
         durations = self._durations[job.plan.fingerprint.digest]
-        return fmean(durations.values()) if durations else math.inf
+        return median(durations.values()) if durations else math.inf

@@ -123,7 +123,7 @@ class Reach:
         attributes = {k: v for k, v in vars(cls).items() if k not in _CLASS_BOOKKEEPING}
         describer = _Exact(self, project_root(cls.__module__), sent=True)
         ancestry = describer.describe([type(cls), *cls.__bases__])
-        if travels_by_value(cls.__module__) or not _found_by_name(cls):
+        if not is_importable(cls):
             self.sent_code.append([ancestry, describer.describe(dict(sorted(attributes.items())))])
         elif not issubclass(cls, enum.Enum):
             own = {
@@ -147,11 +147,12 @@ def home_of(function: FunctionType) -> str:
     return function.__globals__.get("__name__", "__main__")
 
 
-def _found_by_name(thing: Any) -> bool:
+def is_importable(thing: Any) -> bool:
+    """Whether a worker can find this function or class by its name."""
     found = sys.modules.get(getattr(thing, "__module__", None) or "")
     for part in getattr(thing, "__qualname__", "<unnamed>").split("."):
         found = getattr(found, part, None)
-    return found is thing
+    return found is thing and not travels_by_value(thing.__module__)
 
 
 def _is_users(module: str) -> bool:
@@ -159,7 +160,7 @@ def _is_users(module: str) -> bool:
 
 
 def _is_library_code(thing: Any) -> bool:
-    return _found_by_name(thing) and not _is_users(thing.__module__)
+    return is_importable(thing) and locate(thing.__module__).kind != "project"
 
 
 class _Exact(Describer):

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import importlib.util
 import math
+import os
 import re
 import sys
 import sysconfig
@@ -74,7 +75,7 @@ def _search(module: str) -> Location:
     spec = _find_spec(module, list(parent.submodule_folders or ()) if parent else None)
     if spec is None:
         return Location("missing")
-    file = Path(spec.origin) if spec.has_location and spec.origin else None
+    file = Path(os.path.normpath(spec.origin)) if spec.has_location and spec.origin else None
     folders = spec.submodule_search_locations
     folders = None if folders is None else list(folders)
     place = file or (Path(folders[0]) if folders else None)
@@ -113,9 +114,8 @@ def travels_by_value(module: str | None) -> bool:
     if location.kind != "project":
         return location.kind == "missing"
     loaded_from = getattr(sys.modules.get(module), "__file__", None)
-    if loaded_from and location.file != Path(loaded_from):
-        return True
-    return is_test_file(module)
+    shadowed = loaded_from is not None and os.path.normpath(loaded_from) != str(location.file)
+    return shadowed or is_test_file(module)
 
 
 def is_test_file(module: str) -> bool:

@@ -3,9 +3,12 @@
 import contextlib
 import functools
 import io
+import marshal
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -14,8 +17,8 @@ from curiosity.errors import SettingError
 from curiosity.runs.arm import Arm
 from curiosity.runs.fingerprint import Dependencies, Fingerprint
 from curiosity.runs.libraries import PYTHON
-from curiosity.runs.reach import Global
-from curiosity.runs.values import SHARED_GENERATORS, shared_generator_name
+from curiosity.runs.reach import Global, is_importable
+from curiosity.runs.values import SHARED_GENERATORS, shared_generator_name, wrapped_by
 
 _CachedFunction = type(functools.cache(len))
 
@@ -62,11 +65,14 @@ def _sent_by_value(names: set[str]) -> Iterator[None]:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle drops the file name, which tracebacks need
+            return marshal.loads, (marshal.dumps(value),)
         if name := shared_generator_name(value):
             return _shared_generator, (name,)
-        # A cached function pickles as its name, which a worker cannot look up in a notebook.
-        by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-        if isinstance(value, _CachedFunction) and value.__module__ in by_value:
+        if wrapped_by(value) is not None and is_importable(value):
+            # numba would send a copy of the function, which has no cache and compiles again.
+            return pkgutil.resolve_name, (f"{value.__module__}:{value.__qualname__}",)
+        if isinstance(value, _CachedFunction):  # it would pickle as a name that workers lack
             parameters: Any = value.cache_parameters()
             return _cached, (value.__wrapped__, parameters)
         return super().reducer_override(value)

@@ -1,0 +1,127 @@
+"""What a store holds, and which of it can no longer be used. Imports no user code."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from curiosity.runs import runfile
+from curiosity.runs.inputs import content_digest
+from curiosity.runs.libraries import PYTHON, installed_version
+from curiosity.runs.sources import file_source
+from curiosity.runs.store import Store
+
+State = Literal["current", "unknown", "stale", "damaged", "leftover"]
+PRUNED: tuple[State, ...] = ("stale", "damaged", "leftover")
+
+_RUN = re.compile(r"([0-9a-f]{32})\.run")
+_LEFTOVER = re.compile(r"\.([0-9a-f]{32})\.(?:lock|run\.[0-9a-f]{8}\.partial)")
+
+
+@dataclass
+class Entry:
+    path: Path
+    key: str
+    size: int
+    state: State
+    reason: str = ""
+    header: dict[str, Any] | None = None
+
+
+def inventory(store: Store) -> list[Entry]:
+    """The files that a store wrote. Anything else in its folder is left out."""
+    judge = _Judge(store.folder.resolve())
+    entries = []
+    for path in sorted(store.folder.iterdir()):
+        name = _RUN.fullmatch(path.name) or _LEFTOVER.fullmatch(path.name)
+        if name and path.is_file() and not path.is_symlink():
+            try:
+                entry = _examine(store, path, name[1], judge)
+            except FileNotFoundError:  # a job that is under way has just removed it
+                continue
+            entries += [entry] if entry else []
+    _mark_superseded(entries)
+    return entries
+
+
+def remove(store: Store, entry: Entry) -> bool:
+    """Delete an entry's file, unless a job is training that run right now."""
+    claim = store.claim(entry.key)
+    if claim is None:
+        return False
+    entry.path.unlink(missing_ok=True)
+    claim.release()
+    return True
+
+
+def _examine(store: Store, path: Path, key: str, judge: "_Judge") -> Entry | None:
+    with path.open("rb") as file:
+        if not runfile.SIGNATURE.startswith(file.read(len(runfile.SIGNATURE))):
+            return None
+    size = path.stat().st_size
+    if path != store.path(key):
+        return Entry(path, key, size, "leftover", "from a job that was killed or is under way")
+    try:
+        stored = store.read(key)
+    except runfile.Damaged:
+        return Entry(path, key, size, "damaged", "truncated or altered")
+    return Entry(path, key, size, *judge.state_of(stored[0]), stored[0]) if stored else None
+
+
+class _Judge:
+    """Compares what a run was made from with what is on disk and installed now."""
+
+    def __init__(self, folder: Path) -> None:
+        self._source = _digests(folder, lambda path: file_source(path).digest)
+        self._input = _digests(folder, content_digest)
+
+    def state_of(self, header: dict[str, Any]) -> tuple[State, str]:
+        if header["python"] != PYTHON:
+            return "stale", f"trained on {header['python']}"
+        for name, version in (header["libraries"] | header["discovered"]["libraries"]).items():
+            if installed_version(name) != version:
+                return "stale", f"trained with {name} {version}"
+        files = [(name, then, self._source(name)) for name, then in header["sources"].items()]
+        files += [(name, then, self._input(name)) for name, then in header["inputs"].items()]
+        for name, then, now in files:
+            if now not in (then, None):
+                return "stale", f"{Path(name).name} changed"
+        for name, _, now in files:
+            if now is None:  # the project may have moved, which leaves its keys valid
+                return "unknown", f"{Path(name).name} is not where it was"
+        if not header["home"]:
+            return "unknown", "defined in a notebook"
+        for name, then in header["home"].items():
+            if self._source(name) != then:
+                return "unknown", f"{Path(name).name} changed, perhaps not this function"
+        return "current", ""
+
+
+def _digests(folder: Path, digest: Callable[[Path], str]) -> Callable[[str], str | None]:
+    @functools.cache
+    def current(relative: str) -> str | None:
+        try:
+            return digest(folder / relative)
+        except OSError:
+            return None
+
+    return current
+
+
+def _mark_superseded(entries: list[Entry]) -> None:
+    """A test file's edit did matter if the same arm has since been trained under another key."""
+    by_arm = defaultdict(list)
+    for entry in entries:
+        if entry.header:
+            arm = (entry.header["arm"]["id"], *entry.header["home"])
+            by_arm[arm].append((entry, entry.header["fingerprint"]))
+    for runs in by_arm.values():
+        current = {fingerprint for entry, fingerprint in runs if entry.state == "current"}
+        for entry, fingerprint in runs:
+            if current and entry.state == "unknown":
+                still_used = fingerprint in current
+                entry.state = "current" if still_used else "stale"
+                entry.reason = "" if still_used else "the function or what it uses changed"
