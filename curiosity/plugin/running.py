@@ -36,12 +36,14 @@ class Running:
     def study_for(self, item: pytest.Item) -> "Study":
         from curiosity.study.study import Study
 
+        # Read here only so that a malformed marker is refused before any training.
+        markers.expected_of(item)
+        markers.group_of(item)
         item.stash[_INQUIRY] = self._bench.inquiry_for(item)
         return Study(inquiry=item.stash[_INQUIRY])
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
-        __tracebackhide__ = True
         raised: BaseException | None = None
         try:
             yield

@@ -1,0 +1,161 @@
+"""`Study` outside pytest: each estimand against a direct computation."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats as scipy_stats
+
+from curiosity import Arm, CuriosityError, Study, read_results
+from curiosity.report.record import cell_of
+
+
+def train(seed, mean=10.0, stream=0):
+    generator = np.random.default_rng([seed, stream])
+    score = mean + generator.normal()
+    return {
+        "score": score,
+        "solved": score > 9,
+        "first_success": score if score < 11 else math.inf,
+        "curve": generator.normal(size=5),
+    }
+
+
+def scores(arm, seeds=range(12), metric="score"):
+    return np.array([arm(seed)[metric] for seed in seeds], dtype=float)
+
+
+A, B, C = Arm(train, mean=12, stream=1), Arm(train), Arm(train, mean=9, stream=2)
+TWELVE = {"min_seeds": 12, "max_seeds": 12}
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return tmp_path_factory.mktemp("runs")
+
+
+@pytest.fixture
+def study(store):
+    with ThreadPoolExecutor(1) as thread, Study(store=store, executor=thread, workers=1) as study:
+        yield study
+
+
+def ends(finding):
+    return pytest.approx([finding.low, finding.high])
+
+
+def t_interval(values):
+    return list(scipy_stats.ttest_1samp(values, 0).confidence_interval())
+
+
+def test_means(study):
+    assert t_interval(scores(A)) == ends(study.mean("score", A, **TWELVE).above(0))
+    geometric = study.geometric_mean("score", A, **TWELVE).above(1)
+    assert np.exp(t_interval(np.log(scores(A)))).tolist() == ends(geometric)
+
+
+def test_trained_arms_are_paired_by_seed(study):
+    difference = study.difference("score", A, B, **TWELVE).above(0)
+    assert t_interval(scores(A) - scores(B)) == ends(difference)
+    contrast = study.contrast("score", {A: 1, B: -2, C: 1}, **TWELVE).above(0)
+    assert t_interval(scores(A) - 2 * scores(B) + scores(C)) == ends(contrast)
+
+
+def test_swapping_the_arms_inverts_a_ratio(study):
+    forward = study.ratio("score", A, B, **TWELVE).above(1)
+    backward = study.ratio("score", B, A, **TWELVE).below(1)
+    assert forward.estimate == pytest.approx(scores(A).mean() / scores(B).mean())
+    assert [1 / backward.high, 1 / backward.low] == ends(forward)
+    assert forward and backward
+
+
+def test_rate(study):
+    exact = scipy_stats.binomtest(int(scores(B, metric="solved").sum()), 12).proportion_ci()
+    assert list(exact) == ends(study.rate("solved", B, **TWELVE).above(0.1))
+
+
+def test_a_median_allows_never(study):
+    finding = study.median("first_success", A, **TWELVE).above(9)
+    assert finding.estimate == math.inf
+    assert finding.to_json()["estimate"] == "Infinity"
+    assert finding
+
+
+def test_claims_across_tasks(study):
+    ours, theirs = {"x": A, "y": B}, {"y": C, "x": Arm(train, stream=3)}
+    middle = study.interquartile_mean("score", ours, **TWELVE).above(5)
+    assert middle.estimate == pytest.approx(scipy_stats.trim_mean([*scores(A), *scores(B)], 0.25))
+    better = study.probability_of_improvement("score", ours, theirs, **TWELVE).above(0.5)
+    wins = [(scores(ours[task])[:, None] > scores(theirs[task])).mean() for task in "xy"]
+    assert better.estimate == pytest.approx(np.mean(wins), abs=0.02)
+    for finding in (middle, better):
+        assert finding.seeds == 12
+        assert cell_of(finding.record).verdict() == finding.verdict == "supported"
+
+
+def test_looks_stop_when_settled_and_ignore_what_else_is_stored(study):
+    unsettled = study.mean("score", B, max_seeds=16).within(9.99, 10.2)
+    assert (unsettled.verdict, unsettled.seeds) == ("inconclusive", 16)
+    assert unsettled.record["level"] == pytest.approx(1 - 0.05 * 4 / 16)
+    assert unsettled.seeds_needed > 16
+    assert f"{unsettled.seeds_needed:,} seeds" in str(unsettled)
+    settled = study.mean("score", B).above(0)
+    assert settled.record["arms"][0]["values"] == scores(B, range(6)).tolist()
+    assert settled.record["level"] == pytest.approx(1 - 0.05 * 6 / 32)
+
+
+def test_a_metric_cannot_change_the_runs_that_others_read(study):
+    def sorts(results):
+        results["curve"].sort()
+        return results["curve"][0]
+
+    study.mean(sorts, B).below(0)
+    assert study.values(lambda r: r["curve"][0], B, [0]) == [B(0)["curve"][0]]
+
+
+def test_arms_from_a_file_get_one_welch_look_at_every_run(study):
+    a, b = scores(A, range(40)), scores(B, range(7))
+    rows = [(arm, seed, value) for arm, v in (("A", a), ("B", b)) for seed, value in enumerate(v)]
+    arms = read_results(pd.DataFrame(rows, columns=["arm", "seed", "score"]))
+    finding = study.difference("score", arms["A"], arms["B"]).above(0)
+    assert list(scipy_stats.ttest_ind(a, b, equal_var=False).confidence_interval()) == ends(finding)
+    assert (finding.seeds, finding.record["level"]) == (7, 0.95)
+    mixed = study.difference("score", C, arms["A"], **TWELVE).below(0)
+    welch = scipy_stats.ttest_ind(scores(C), a, equal_var=False)
+    assert list(welch.confidence_interval()) == ends(mixed)
+
+
+def test_a_file_with_tasks_goes_only_to_the_stratified_estimands(study):
+    rows = [
+        ("A", task, seed, value)
+        for task, arm in (("x", A), ("y", B))
+        for seed, value in enumerate(scores(arm))
+    ]
+    arm = read_results(pd.DataFrame(rows, columns=["arm", "task", "seed", "score"]))["A"]
+    finding = study.interquartile_mean("score", arm).above(5)
+    assert [sample["task"] for sample in finding.record["arms"]] == ["x", "y"]
+    assert finding.seeds == 12
+    with pytest.raises(ValueError, match="2 tasks"):
+        study.mean("score", arm).above(5)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda s: s.mean(A, "score"), "metric comes first"),
+        (lambda s: s.mean("score", train), "Expected Arm"),
+        (lambda s: s.mean("score", A, max_seed=3), "Did you mean 'max_seeds'"),
+        (lambda s: s.mean("scor", A).above(0), "Did you mean 'score'"),
+        (lambda s: s.mean("score", A, min_seeds=9, max_seeds=8).above(0), "min_seeds"),
+        (lambda s: s.mean("score", A).within(2, 1), "low below high"),
+        (lambda s: s.contrast("score", {B: 1, Arm(train, stream=0): -1}), "two or more"),
+        (lambda s: s.difference("score", A, A).within(-1, 1), "identical results"),
+        (lambda s: s.probability_of_improvement("score", {"x": A}, {"y": B}), "same tasks"),
+        (lambda s: bool(s.mean("score", A)), "no region"),
+    ],
+)
+def test_a_mistake_is_named(study, mistake, message):
+    with pytest.raises((CuriosityError, ValueError), match=message):
+        mistake(study)
