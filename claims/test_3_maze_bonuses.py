@@ -149,11 +149,10 @@ def test_detach_prevents_collapse(study):
     Spread is the root mean squared distance of the 61 cells' features from their mean, in the
     open maze at the last checkpoint.
     """
-    attached = protocol("maze-icm", detach=False).named("attached")
-    detached = ICM.named("detached")
-    arms = {"attached": attached, "detached": detached}
+    attached = protocol("maze-icm", detach=False)
+    arms = {"attached": attached, "detached": ICM}
     exhibits.checkpoints(study, "Spread of the features", "feature_spread", arms)
     spread = study.ratio(
-        metrics.final_feature_spread, attached, detached, published="argued, not run", **MAZE_SEEDS
+        metrics.final_feature_spread, attached, ICM, published="argued, not run", **MAZE_SEEDS
     )
     assert spread.below(0.5)

@@ -55,9 +55,7 @@ def test_icm_resists_the_television(study, rival):
 
 def test_remote_traps_icm(study):
     """ICM watches more once it has a remote control."""
-    remote, plain = protocol("maze-icm", variant="remote").named("remote"), ICM.named("no remote")
-    exhibits.television_time(study, {"remote": remote, "no remote": plain})
-    gap = study.difference(
-        "television_share", remote, plain, published="stated, not run", **OPTIONS
-    )
+    remote = protocol("maze-icm", variant="remote")
+    exhibits.television_time(study, {"remote": remote, "no remote": ICM})
+    gap = study.difference("television_share", remote, ICM, published="stated, not run", **OPTIONS)
     assert gap.above(0)

@@ -32,7 +32,7 @@ def test_terminals_are_oversampled(study, mask):
 
 @pytest.mark.headline
 def test_mask_leaves_oversampling_unchanged(study):
-    """The terminal mask does not change how much they are oversampled."""
+    """The terminal mask does not change the oversampling of terminal transitions."""
     require_mask(study, MASKED, UNMASKED)
     exhibits.oversampling(study, ARMS)
     runs = published.OVERSAMPLE_FACTOR
@@ -45,5 +45,5 @@ def test_mask_does_not_lift_the_score(study):
     """The terminal mask adds less than 7.5% to this agent's score."""
     require_mask(study, MASKED, UNMASKED)
     exhibits.published_scores(study, PROTOCOLS)
-    figure = published.gain("−7% (one seed)", *(published.SCORES[p] for p in PROTOCOLS.values()))
+    figure = published.score_gain("−7% (one seed)", *PROTOCOLS.values())
     assert study.ratio("score", MASKED, UNMASKED, unit="%", published=figure).below(NEGLIGIBLE_GAIN)

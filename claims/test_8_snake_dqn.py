@@ -23,7 +23,8 @@ def gain_from_icm(study, board, reward):
     icm, plain = f"snake-dqn-icm-{board}-{reward}", f"snake-dqn-{board}-{reward}"
     require_bonus(study, protocol(icm))
     exhibits.published_scores(study, {"DQN + ICM": icm, "DQN": plain})
-    figure = published.score_gain(icm, plain)
+    points = f"{published.DQN_POINTS_FROM_ICM[board, reward]} points"
+    figure = published.score_gain(points, icm, plain)
     return study.ratio("score", protocol(icm), protocol(plain), unit="%", published=figure)
 
 
@@ -74,7 +75,9 @@ def test_h3_dense_shaping_wins(study, board, agent, reward):
     """H3: dense shaping beats every unshaped DQN, with or without ICM."""
     dense, rival = f"snake-dqn-{board}-dense", f"snake-{agent}-{board}-{reward}"
     exhibits.published_scores(study, {"dense": dense, "unshaped": rival})
-    figure = published.score_gain(dense, rival)
+    figure = published.score_gain(
+        f"{published.DQN_POINTS_FROM_SHAPING[board]} points", dense, rival
+    )
     gain = study.ratio(
         "score", protocol(dense), protocol(rival), unit="%", published=figure, max_seeds=16
     )

@@ -29,7 +29,7 @@ def test_h4_icm_helps_sparse_ppo(study):
     """H4: ICM raises PPO's score under pure sparse reward."""
     require_bonus(study, ICM)
     exhibits.published_scores(study, PROTOCOLS)
-    figure = published.gain("+24%", *(published.SCORES[name] for name in PROTOCOLS.values()))
+    figure = published.score_gain("+24%", *PROTOCOLS.values())
     assert study.ratio("score", ICM, PLAIN, unit="%", published=figure, **H4_SEEDS).above(1)
 
 

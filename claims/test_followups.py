@@ -21,7 +21,7 @@ def snake(agent, board="10x10", reward="pure_sparse", steering="repaired", **set
 
 def score_gain(study, arms):
     exhibits.scores(study, arms)
-    return study.ratio("score", *(arm.named(label) for label, arm in arms.items()), unit="%")
+    return study.ratio("score", *arms.values(), unit="%")
 
 
 def test_repaired_ppo_learns_dense(study):

@@ -1,0 +1,73 @@
+"""What produced the report: the jobs, and each arm's settings and cost."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from curiosity.report.markup import count, folded, table, text
+from curiosity.report.schema import ArmRecord, Job, Record
+from curiosity.runs.durations import format_duration
+
+
+def job_numbers(record: Record) -> dict[str, int]:
+    keys = sorted(record["jobs"], key=lambda key: (record["jobs"][key]["started"], key))
+    return {key: number for number, key in enumerate(keys, start=1)}
+
+
+def section(record: Record) -> list[str]:
+    if not record["jobs"]:
+        return []
+    jobs = [_job_row(number, record["jobs"][key]) for key, number in job_numbers(record).items()]
+    header = ("job", "started", "took", "selection", "commit", "processor", "workers", "versions")
+    arms = sorted(record["arms"].values(), key=lambda arm: (arm["label"], arm["id"], _cost(arm)))
+    blocks = ["## What produced this report", table(header, jobs)]
+    if runs := sum(len(arm["runs"]) for arm in arms):
+        blocks.append(
+            f"The claims rest on {count(runs, 'run')}, which took "
+            f"{format_duration(sum(map(_cost, arms)))} of processor time when they were trained."
+        )
+    if arms:
+        blocks.append(folded("Arms and their settings", [_arm_table(arms)]))
+    return [*blocks, "Everything above is generated from `claims.json` by `curiosity report`."]
+
+
+def _job_row(number: int, job: Job) -> list[str]:
+    commit = (job["commit"] or "none")[:12] + (" with uncommitted changes" if job["dirty"] else "")
+    versions = ", ".join(f"{name} {version}" for name, version in sorted(job["versions"].items()))
+    cells = [
+        number,
+        job["started"],
+        format_duration(job["wall_seconds"]),
+        job["selection"],
+        commit,
+        f"{job['processor']}, {count(job['cores'], 'core')}",
+        job["workers"] or "",
+        versions,
+    ]
+    return [text(cell) for cell in cells]
+
+
+def _cost(arm: ArmRecord) -> float:
+    return sum(sorted(cpu for cpu, _ in arm["runs"].values()))
+
+
+def _arm_table(arms: list[ArmRecord]) -> str:
+    rows = [
+        [
+            text(arm["label"]),
+            text(arm["function"] or "read from a file"),
+            str(len(arm["runs"]) or ""),
+            format_duration(_cost(arm) / len(arm["runs"])) if arm["runs"] else "",
+            text(", ".join(_settings(arm["settings"]))),
+        ]
+        for arm in arms
+    ]
+    return table(("arm", "function", "runs", "processor time a run", "settings"), rows)
+
+
+def _settings(settings: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            yield f"{name}=({', '.join(_settings(value))})"
+        else:
+            yield f"{name}={json.dumps(value, ensure_ascii=False)}"

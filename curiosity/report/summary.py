@@ -1,0 +1,152 @@
+"""The report's first screen, and the table that a CI job's summary page shows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from curiosity.report import numbers, regression
+from curiosity.report.markup import count, join, span, table, text, without_html
+from curiosity.report.outline import VERDICTS, Row, Section, Topic, leading, outline, topics_of
+from curiosity.report.record import group_verdicts, is_judged
+from curiosity.report.schema import FindingRecord, Record, Verdict
+from curiosity.stats.wording import list_some
+
+HEADINGS: dict[Verdict, str] = {
+    "supported": "Held",
+    "refuted": "Did not hold",
+    "inconclusive": "Still open",
+    "incomplete": "Not finished",
+    "error": "Could not be judged",
+}
+_SIGNS: dict[Verdict, str] = {
+    "supported": "✓",
+    "refuted": "✗",
+    "inconclusive": "?",
+    "incomplete": "…",
+    "error": "!",
+}
+_HEADER = ("claim", "published", "estimate", "interval", "seeds", "verdict")
+_CELLS_LISTED = 2
+_CELLS_NAMED = 4
+
+
+def step_summary(record: Record) -> str:
+    """The summary without figures or links, which would lead nowhere on a CI page."""
+    sections = outline(record)
+    blocks = [*opening(record, sections, linked=False), *remainder(sections, linked=False)]
+    return join([*blocks, *regression.section(record)]) + "\n"
+
+
+def opening(record: Record, sections: list[Section], linked: bool = True) -> list[str]:
+    """The title, whatever a reader must know first, and the leading claims by verdict."""
+    topics = leading(sections)
+    total = tally(claim["verdict"] for claim in record["claims"])
+    lead = f"**{count(len(record['claims']), 'claim')}{': ' if total else ''}{total}.**"
+    if len(topics) < len(topics_of(sections)):
+        lead += " The table and the plot show the headline ones."
+    lines: list[list[str]] = []
+    for verdict in VERDICTS:
+        if found := [_line(t, verdict, linked) for t in topics if _rows_with(t, verdict)]:
+            lines += [[f"**{HEADINGS[verdict]}**"], *found]
+    return [
+        f"# {text(record['title'])}",
+        without_html(record["introduction"]),
+        *(f"> {notice}" for notice in _notices(record)),
+        lead,
+        table(_HEADER, lines) if lines else "",
+        _groups(record),
+    ]
+
+
+def remainder(sections: list[Section], linked: bool = True) -> list[str]:
+    """The claims that the first screen leaves out, by section."""
+    shown = {topic.slug for topic in leading(sections)}
+    lines: list[list[str]] = []
+    for section in sections:
+        topics = [topic for topic in section.topics if topic.slug not in shown]
+        if found := [_line(t, v, linked) for t in topics for v in VERDICTS if _rows_with(t, v)]:
+            lines += [[f"**{text(section.title)}**"], *found]
+    return ["## The other claims", table(_HEADER, lines)] if lines else []
+
+
+def tally(verdicts: Iterable[Verdict]) -> str:
+    counts = Counter(verdicts)
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
+
+
+def badge(verdict: Verdict) -> str:
+    return f"{_SIGNS[verdict]}\N{NO-BREAK SPACE}{verdict}"
+
+
+def published_text(finding: FindingRecord) -> str:
+    return text(finding["published"]["text"]) if finding["published"] else ""
+
+
+def _notices(record: Record) -> list[str]:
+    notices = []
+    if record["mode"] == "replay":
+        notices.append(
+            "**Replay.** Nothing was trained: these verdicts come from judging again the per-seed "
+            f"values recorded in {text(record['replayed_from'])}."
+        )
+    if record["mode"] == "nightly":
+        notices.append(regression.notice(record))
+    claims = record["claims"]
+    if unjudged := [text(claim["id"]) for claim in claims if not is_judged(claim)]:
+        notices.append(f"**No verdict** on {count(len(unjudged), 'claim')}: {list_some(unjudged)}.")
+    if kept := [text(claim["id"]) for claim in claims if "later_attempt" in claim]:
+        notices.append(
+            f"**From an earlier job.** A later one reached no verdict on {list_some(kept)}."
+        )
+    return notices
+
+
+def _groups(record: Record) -> str:
+    groups = {c["group"]["name"]: c["group"] for c in record["claims"] if c["group"]}
+    items = [
+        f"**{text(name)} {verdict}** ({text(groups[name]['statement'])})".removesuffix(" ()")
+        for name, verdict in group_verdicts(record).items()
+    ]
+    return f"Overall, allowing for the number of cells: {'; '.join(items)}." if items else ""
+
+
+def _rows_with(topic: Topic, verdict: Verdict) -> list[Row]:
+    return [row for row in topic.rows if row.verdict == verdict]
+
+
+def _line(topic: Topic, verdict: Verdict, linked: bool) -> list[str]:
+    """One table row for all the cells of a test that share a verdict."""
+    rows, cells = _rows_with(topic, verdict), len(topic.rows)
+    claim = f"[{text(topic.statement)}](#{topic.slug})" if linked else text(topic.statement)
+    if len(rows) == cells > _CELLS_LISTED:
+        claim += f" (all {cells} cells)"
+    elif len(rows) > _CELLS_NAMED:
+        claim += f" ({len(rows)} of {cells} cells)"
+    elif labels := "; ".join(text(row.label) for row in rows if row.label):
+        claim += f" ({labels}{' only' if len(rows) < cells else ''})"
+    findings = [row.finding for row in rows if row.finding]
+    if not findings:
+        return [claim, "", "", "", "", badge(verdict)]
+    seeds = span(finding["seeds"] for finding in findings)
+    return [claim, *_figures(findings), seeds, badge(verdict)]
+
+
+def _figures(findings: list[FindingRecord]) -> list[str]:
+    """Published figure, estimate and interval: of each cell, or of the lowest and the highest."""
+    separator = "<br>"
+    if len(findings) > _CELLS_LISTED:
+        findings = sorted(findings, key=lambda finding: finding["estimate"])[:: len(findings) - 1]
+        separator = " …<br>"
+
+    def column(write: Callable[[FindingRecord], str]) -> str:
+        cells = [write(finding) for finding in findings]
+        return separator.join(cells) if any(cells) else ""
+
+    return [
+        column(published_text),
+        column(lambda finding: unbroken(numbers.estimate(finding))),
+        column(lambda finding: unbroken(numbers.interval(finding))),
+    ]
+
+
+def unbroken(figure: str) -> str:
+    return text(figure).replace(" ", "\N{NO-BREAK SPACE}")
