@@ -152,5 +152,5 @@ def _outlier_notes(kind: str, samples: Sequence[Sample]) -> list[str]:
         medians = ", ".join(
             f"{sample.arm} {format_number(median(sample.values))}".strip() for sample in samples
         )
-        notes.append(f"Outliers make a mean's interval less reliable; the median is: {medians}.")
+        notes.append(f"Outliers make a mean's interval less reliable. By the median: {medians}.")
     return notes

@@ -2,9 +2,10 @@
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy import special
+import scipy
 
 from curiosity.stats.interval import Interval, too_few_seeds
 from curiosity.stats.sample import Values, ordered_quantile
@@ -12,7 +13,7 @@ from curiosity.stats.sample import Values, ordered_quantile
 METHOD = "exact median"
 
 # On normal data, a median's standard error times √n, in interquartile ranges.
-_SPREAD_PER_QUARTILE_RANGE = math.sqrt(math.pi / 2) / (2 * float(special.ndtri(0.75)))
+_SPREAD_PER_QUARTILE_RANGE = math.sqrt(math.pi / 2) / (2 * NormalDist().inv_cdf(0.75))
 
 
 def median_interval(values: Values, level: float) -> Interval:
@@ -36,4 +37,4 @@ def seeds_for_median(level: float) -> int:
 @lru_cache(maxsize=1024)
 def order_depth(count: int, share: float, tail: float) -> int:
     """The largest k whose k-th smallest value exceeds the `share` quantile at most `tail` often."""
-    return int((special.bdtr(np.arange(count // 2), count, share) <= tail).sum())
+    return int((scipy.special.bdtr(np.arange(count // 2), count, share) <= tail).sum())

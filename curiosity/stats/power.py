@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator
 from itertools import takewhile
 
-from scipy import special
+import numpy as np
+import scipy
 
 from curiosity.stats import order, stratified
 from curiosity.stats.estimands import Estimand
-from curiosity.stats.interval import Interval
+from curiosity.stats.interval import Interval, check_level
 from curiosity.stats.sequential import FIRST_LOOK, Look, ladder, looks
 from curiosity.stats.student import t_quantile
 from curiosity.stats.verdicts import Region, Verdict
@@ -29,6 +30,7 @@ def seeds_to_settle(
 
     For an interval that has not settled the claim, the answer is more seeds than it has.
     """
+    check_level(level)
     unsettled = region.judge(interval) is Verdict.INCONCLUSIVE
     for look in _last_looks(level, sequential):
         if unsettled and look.seeds <= interval.seeds:
@@ -75,7 +77,11 @@ def _chance_to_settle(interval: Interval, region: Region, look: Look) -> float:
     if math.isinf(truth) or not 0 < error < math.inf:
         return 1.0  # Nothing is known of the spread, so only the interval's own minimum applies.
     critical = t_quantile(look.level, look.seeds - 1)
-    clears = [special.ndtr(abs(truth - edge) / error - critical) for edge in region.edges]
+    # One less the noncentral t's distribution function, which is NaN far out in its tail.
+    distances = [abs(truth - edge) / error for edge in region.edges]
+    clears = [
+        1 - np.nan_to_num(scipy.special.nctdtr(look.seeds - 1, d, critical)) for d in distances
+    ]
     if region.low < truth < region.high:
         return float(sum(clears) - (len(clears) - 1))
     return float(min(clears))

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from curiosity.stats.interval import Interval
 from curiosity.stats.sample import Values
@@ -20,7 +20,9 @@ _OUTER_GRID = _GRID[::2]
 
 def clopper_pearson(successes: float, count: float, alpha: float) -> tuple[float, float]:
     def lower(hits: float) -> float:
-        return float(special.betaincinv(hits, count - hits + 1, alpha / 2)) if hits > 0 else 0.0
+        return (
+            float(scipy.special.betaincinv(hits, count - hits + 1, alpha / 2)) if hits > 0 else 0.0
+        )
 
     return lower(successes), 1 - lower(count - successes)
 
@@ -103,7 +105,7 @@ def _paired_lower(wins: int, losses: int, count: int, tail: float) -> float:
     low, high = -1.0, (wins - losses) / count
     for _ in range(36):  # Bisect for the score test's own lower bound.
         middle = (low + high) / 2
-        rejected = score(middle, wins + losses, wins) > -special.ndtri(tail)
+        rejected = score(middle, wins + losses, wins) > -scipy.special.ndtri(tail)
         low, high = (middle, high) if rejected else (low, middle)
     # The outcomes whose score bound is as high are those whose score is as high at this bound.
     rank = partial(score, (low + high) / 2)
@@ -113,7 +115,7 @@ def _paired_lower(wins: int, losses: int, count: int, tail: float) -> float:
 
 @lru_cache(maxsize=2**14)
 def _unpaired_lower(hits: int, count: int, other_hits: int, other_count: int, tail: float) -> float:
-    z = -special.ndtri(tail)
+    z = -scipy.special.ndtri(tail)
 
     def wilson(successes: Values, trials: int, sign: int) -> Values:
         half = z * np.sqrt(successes * (trials - successes) / trials + z**2 / 4)
@@ -144,12 +146,12 @@ def _inner_bound(
     as_high = ranks >= ranks[observed] - 1e-12
     reachable = as_high.any(axis=1)
     outer, least = outer[reachable], as_high.argmax(axis=1)[reachable, None]
-    inner_tail = special.bdtrc(least - 1, trials[reachable, None], _GRID)
+    inner_tail = scipy.special.bdtrc(least - 1, trials[reachable, None], _GRID)
     last = len(trials) - 1
     outer_chance = np.exp(
-        special.xlogy(outer, _OUTER_GRID)
-        + special.xlog1py(last - outer, -_OUTER_GRID)
-        - special.betaln(outer + 1, last - outer + 1)
+        scipy.special.xlogy(outer, _OUTER_GRID)
+        + scipy.special.xlog1py(last - outer, -_OUTER_GRID)
+        - scipy.special.betaln(outer + 1, last - outer + 1)
     ) / (last + 1)
     plausible = outer_chance.T @ inner_tail > tail
     # One step back, to the last rate that is ruled out: the grid can then only widen the interval.

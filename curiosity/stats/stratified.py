@@ -29,7 +29,7 @@ _NO_SPREAD = (
 )
 _TRIMMED = 0.25
 # Between equal arms, n runs of each are worth 1.5·n coin flips.
-_MOST_TRIALS = 1.5
+_MOST_FLIPS = 1.5
 
 
 def interquartile_mean(sample: Sample, paired: bool, level: float) -> Interval:
@@ -52,12 +52,16 @@ def interquartile_mean(sample: Sample, paired: bool, level: float) -> Interval:
         return _between_quartiles(values, weights, draws, estimate, level, seeds)
     # As in Yuen's test, the trimmed runs give no degrees of freedom.
     freedom = max(1.0, (mean.freedom + 1) * (1 - 2 * _TRIMMED) - 1)
-    t = t_quantile(level, freedom)
-    # Skewed runs make t miss on their long side: widen that side by Johnson's correction.
-    lean = _skewness(influence, paired, mean.error) * (2 * t**2 + 1) / 6
-    low = estimate + mean.error * (min(lean, 0) - t)
-    high = estimate + mean.error * (max(lean, 0) + t)
+    down, up = _reaches(level, freedom, _skewness(influence, paired, mean.error))
+    low, high = estimate - down * mean.error, estimate + up * mean.error
     return Interval(estimate, low, high, level, IQM_METHOD, seeds, (), mean.error * seeds**0.5)
+
+
+def _reaches(level: float, freedom: float, skewness: float) -> tuple[float, float]:
+    """Standard errors down and up: t, with Johnson's correction added on the long side only."""
+    t = t_quantile(level, freedom)
+    lean = skewness * (2 * t**2 + 1) / 6
+    return t - min(lean, 0), t + max(lean, 0)
 
 
 def _skewness(tasks: Sequence[Values], paired: bool, error: float) -> float:
@@ -80,7 +84,8 @@ def _between_quartiles(
         needed = math.ceil(math.log(tail) / math.log(1 - _TRIMMED) * seeds / draws)
         return too_few_seeds(estimate, level, _TIED_METHOD, seeds, needed).with_notes(_NO_SPREAD)
     low, high = _reached_from_each_end(ordered, weights, (depth - 1) / draws + 1e-12)
-    return Interval(estimate, low, high, level, _TIED_METHOD, seeds, (_NO_SPREAD,), 0.0)
+    spread = (high - low) / (2 * t_quantile(level, math.inf)) * math.sqrt(seeds)
+    return Interval(estimate, low, high, level, _TIED_METHOD, seeds, (_NO_SPREAD,), spread)
 
 
 def _reached_from_each_end(ordered: Values, weights: Values, share: float) -> tuple[float, float]:
@@ -109,19 +114,22 @@ def probability_of_improvement(
         return too_few_seeds(estimate, level, IMPROVEMENT_METHOD, seeds, FEWEST_SEEDS, spread)
     if paired:
         jackknife = (seeds - 1) / max(1, seeds - 2)
-        influence = [jackknife * (won - lost) for won, lost in zip(wins, losses, strict=True)]
-        mean = _mean_over_tasks(influence, paired)
+        influences = [[jackknife * (won - lost) for won, lost in zip(wins, losses, strict=True)]]
     else:
-        mean = independent_sum([_mean_over_tasks(side, paired) for side in (wins, losses)], (1, -1))
+        influences = [wins, [-lost for lost in losses]]
+    means = [_mean_over_tasks(influence, paired) for influence in influences]
+    mean = independent_sum(means, [1] * len(means))
     # A sample with few upsets understates its own error, so a t interval fails near 0 and 1.
     # Read the estimate instead as a rate over the number of coin flips that has its variance
     # (Korn and Graubard), but never more flips than equal arms would be worth.
-    trials = float(seeds if paired else seeds * len(wins))
+    flips = [float(seeds if paired else seeds * len(wins))] * 2
     if mean.error > 1e-12:
-        inflated = mean.half_width(level) / t_quantile(level, math.inf)
-        trials = min(estimate * (1 - estimate) / inflated**2, _MOST_TRIALS * seeds * len(wins))
-    low, high = clopper_pearson(estimate * trials, trials, 1 - level)
-    spread = max(mean.error, 1 / trials) * math.sqrt(seeds)
+        skewness = sum(_skewness(influence, paired, mean.error) for influence in influences)
+        matching = estimate * (1 - estimate) * (t_quantile(level, math.inf) / mean.error) ** 2
+        most = _MOST_FLIPS * seeds * len(wins)
+        flips = [min(matching / t**2, most) for t in _reaches(level, mean.freedom, skewness)]
+    low, high = (clopper_pearson(estimate * n, n, 1 - level)[end] for end, n in enumerate(flips))
+    spread = max(mean.error, 1 / max(flips)) * math.sqrt(seeds)
     return Interval(estimate, low, high, level, IMPROVEMENT_METHOD, seeds, (), spread)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from curiosity.stats.interval import Interval, check_level, too_few_seeds
 from curiosity.stats.sample import Sample, Values
@@ -29,7 +29,7 @@ class Mean(NamedTuple):
 
 def t_quantile(level: float, freedom: float) -> float:
     """The multiplier of a two-sided interval."""
-    return -float(special.stdtrit(freedom, (1 - level) / 2))
+    return -float(scipy.special.stdtrit(freedom, (1 - level) / 2))
 
 
 def mean_of(values: Values) -> Mean:

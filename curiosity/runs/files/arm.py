@@ -1,7 +1,7 @@
 """An arm whose runs were made elsewhere, and the mapping that holds a file's arms."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from curiosity.errors import suggest
-from curiosity.runs.files.names import label_key
+from curiosity.runs.files.names import label_key, metric_key
 from curiosity.runs.files.options import ResultFileError, option, quoted
 from curiosity.stats.sample import Values
 from curiosity.stats.wording import list_some
@@ -54,11 +54,10 @@ class RecordedArm:
         return replace(self, label=label)
 
     def only_metric(self) -> str:
-        if len(self.likely_metrics) != 1:
-            raise self._error(
-                f"choose a metric with --metric: {quoted(self.likely_metrics or self.metrics)}"
-            )
-        return self.likely_metrics[0]
+        candidates = self.likely_metrics or self.metrics
+        if len(candidates) != 1:
+            raise self._error(f"choose a metric with --metric: {quoted(candidates)}")
+        return candidates[0]
 
     def values(self, metric: str | Callable[[Mapping[str, float]], float]) -> Values:
         """One number a run. No run is left out: one that has no number is an error."""
@@ -67,7 +66,7 @@ class RecordedArm:
         name = self._resolve(metric)
         values, problems = self.measured[name]
         if problems:
-            raise self._error(f"metric {name!r}: {list_some(list(problems))}")
+            raise self._error(f"metric {name!r}: {list_some(list(problems), 5)}")
         return values
 
     def results(self) -> list[dict[str, float]]:
@@ -80,7 +79,7 @@ class RecordedArm:
             return metric
         if self.metrics == (UNNAMED,):
             return UNNAMED
-        if match := _only_match(metric, self.metrics):
+        if match := _only_match(metric, self.metrics, metric_key):
             return match
         raise self._error(
             f"there is no metric {metric!r}.{suggest(metric, self.metrics)} "
@@ -131,7 +130,7 @@ class Results(Mapping[str, RecordedArm]):
         self._arms: dict[str, RecordedArm] = {}
 
     def __getitem__(self, name: object) -> RecordedArm:
-        label = str(name) if str(name) in self._readers else _only_match(str(name), list(self))
+        label = str(name) if str(name) in self._readers else _only_match(str(name), self, label_key)
         if label is None:
             raise UnknownArm(
                 f"{self._source} has no arm {name!r}.{suggest(str(name), self)} Its arms are "
@@ -151,6 +150,6 @@ class Results(Mapping[str, RecordedArm]):
         return f"<Results from {self._source}: {quoted(self)}>"
 
 
-def _only_match(name: str, names: Sequence[str]) -> str | None:
-    matches = [each for each in names if label_key(each) == label_key(name)]
+def _only_match(name: str, names: Iterable[str], key: Callable[[str], str]) -> str | None:
+    matches = [each for each in names if key(each) == key(name)]
     return matches[0] if len(matches) == 1 else None

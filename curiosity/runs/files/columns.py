@@ -19,7 +19,6 @@ _NAMES = {
     "seed": (
         "seed seeds random_seed rng_seed seed_id",
         "run run_id run_name run_number trial repeat repetition replicate rep",
-        "id index idx",
     ),
     "task": ("task", "env env_id env_name environment game gym_id task_name task_id"),
     "step": (
@@ -59,6 +58,11 @@ def find_roles(table: Table) -> Roles:
     given = [None if name is None else table.find(name) for name in chosen]
     free = [name for name in table.names if name not in given and table.sample(name)]
     arm, seed, task, step = given
+    if seed is None and {"r", "l", "t"} <= set(table.names) <= {"r", "l", "t", INDEX}:
+        raise table.error(
+            "the rows are a monitor's episodes, and episodes are not seeds. End the file's name "
+            "in monitor.csv, and give the folder that holds all the runs."
+        )
     seed = seed or _recognise(table, "seed", free)
     # A column of scores may be called "agent" or "model" too.
     labelling = [name for name in free if _holds_labels(table, name, seed)]
@@ -68,8 +72,11 @@ def find_roles(table: Table) -> Roles:
     arm = arm or _recognise(table, "arm", labelling)
     if arm is None and not _could_be_wide(table, seed, task, step):
         arm = _unnamed_arm(table, [n for n in labelling if n not in (seed, task, step, state)])
-    if seed is None and is_runs_table(table):
-        seed = table.find("name")
+    if seed is None and (step is None or is_runs_table(table)):
+        # Beside a column of steps, such a column would number the steps.
+        identifiers = ("name", "id") if is_runs_table(table) else ("id", "index", "idx")
+        unused = [name for name in free if name != arm and _plain(name) in identifiers]
+        seed = unused[0] if unused else None
     is_total = bool(step and not options.step_column and _plain(step) in _GROUPS["step"][1])
     return Roles(arm, seed, task, step, state, is_total)
 
@@ -88,7 +95,7 @@ def is_one_run(table: Table, roles: Roles) -> bool:
 
 def rows_are_steps(table: Table, roles: Roles) -> bool:
     """Whether there are steps, and no seeds to say which run they belong to."""
-    if roles.seed is not None or roles.step is None:
+    if roles.seed is not None or roles.step is None or is_runs_table(table):
         return False
     if not roles.step_is_a_total:
         return True

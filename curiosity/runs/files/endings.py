@@ -44,7 +44,7 @@ def check_endings(runs: Sequence[Progress], options: ReadOptions) -> Endings:
     tolerance = _tolerance(runs, read, target) if (ends < target).any() else 0.0
     problems = [
         f"{runs[index].run} stops at step {_step(ends[index])} of {_step(target)}"
-        for index in np.flatnonzero(ends < target - tolerance)
+        for index in np.flatnonzero(ends < target - tolerance).tolist()
     ]
     if problems:
         problems[0] = (

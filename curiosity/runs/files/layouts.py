@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from curiosity.runs.files.arm import UNNAMED, ArmReaders, Measured, RecordedArm
-from curiosity.runs.files.columns import Roles, find_roles, role_of, rows_are_steps
+from curiosity.runs.files.columns import Roles, find_roles, is_runs_table, role_of, rows_are_steps
 from curiosity.runs.files.names import clean_label, label_key
 from curiosity.runs.files.numbers import is_blank, to_number, why_no_number
 from curiosity.runs.files.options import option, quoted
@@ -30,10 +30,16 @@ def table_arms(table: Table, label: str, one_arm: bool = False) -> ArmReaders:
     if rows_are_steps(table, roles):
         raise table.error(
             f"the rows are steps (column {roles.step!r}), and steps are not seeds. Name the column "
-            f"that tells the runs apart with {option('seed_column')}, or give each run its own file."
+            f"that tells runs apart with {option('seed_column')}, or give a folder of runs."
         )
     if roles.arm is not None:
         return _long_arms(table, roles, roles.arm)
+    if is_runs_table(table) and not one_arm:
+        grouping = [name for name in table.names if 1 < len(table.labels(name)[1]) < len(table)]
+        raise table.error(
+            f"no column is known to name the arms. Pick one with {option('arm_column')}: "
+            f"{quoted(grouping or table.names)}"
+        )
     scores = [name for name in table.names if name not in roles and table.is_numeric(name)]
     if not scores:
         raise table.error(
@@ -45,7 +51,7 @@ def table_arms(table: Table, label: str, one_arm: bool = False) -> ArmReaders:
     _refuse_unlabelled_total(table, scores)
     if len(table.names) == 1:
         return {label: partial(_column_arm, table, roles, scores[0], label)}
-    if one_arm or len(scores) == 1:
+    if one_arm or (len(scores) == 1 and roles.seed):
         return {label: partial(_arm, table, roles, label)}
     return {name: partial(_column_arm, table, roles, name, name) for name in scores}
 
@@ -76,8 +82,8 @@ def _without_summaries(table: Table, roles: Roles) -> Table:
         words = {name for name, cell in row.items() if _is_summary(cell)}
         if roles.seed is not None and not is_blank(row[roles.seed]):
             words &= {roles.seed}  # An arm may well be called "mean" or "max".
-        elif roles.arm in words and (table[roles.arm] == row[roles.arm]).sum() > 1:
-            words = {roles.seed} & words
+        elif roles.arm and roles.arm in words and (table[roles.arm] == row[roles.arm]).sum() > 1:
+            words = set()
         keep[position] = not words
     if keep.all():
         return table
@@ -105,6 +111,10 @@ def _long_arms(table: Table, roles: Roles, column: str) -> ArmReaders:
         row = table.row(int(np.argmax(codes == labels.index(""))))
         raise table.error(f"{row} names no arm in column {column!r}")
 
+    counts = np.bincount(codes)
+    strays = [labels[code] for code in np.flatnonzero((counts == 1) & (counts.max() > 2)).tolist()]
+    notes = [f"Only one row names {quoted(strays, 5)}: is that a misspelt arm?"] if strays else []
+
     def read(code: int, label: str) -> RecordedArm:
         for other, spelling in enumerate(labels):
             if other != code and label_key(spelling) == label_key(label):
@@ -112,7 +122,7 @@ def _long_arms(table: Table, roles: Roles, column: str) -> ArmReaders:
                     f"{label!r} and, in {table.row(int(np.argmax(codes == other)))}, {spelling!r} "
                     "look like one arm. Spell them alike, or clearly apart."
                 )
-        return _arm(table.keeping(codes == code), roles, label)
+        return _arm(table.keeping(codes == code, *notes), roles, label)
 
     return {label: partial(read, code, label) for code, label in enumerate(labels)}
 
@@ -120,13 +130,10 @@ def _long_arms(table: Table, roles: Roles, column: str) -> ArmReaders:
 def _arm(table: Table, roles: Roles, label: str) -> RecordedArm:
     runs = find_runs(table, roles, label)
     names = [name for name in table.names if name not in roles or name == roles.step]
-    numeric = [name for name in names if table.is_numeric(name) or not table.sample(name)]
-    measured = {
-        name: _measure(table, name, runs)
-        for name in names
-        if name in numeric or len(runs.rows) < _NAMED_PROBLEMS
-    }
-    likely = [name for name in numeric if role_of(name) is None and table.sample(name)]
+    numeric = [name for name in names if table.is_numeric(name)]
+    # A column of text or of nothing is kept, so that asking for it says what is wrong with it.
+    measured = {name: _measure(table, name, runs) for name in names}
+    likely = [name for name in numeric if role_of(name) is None]
     notes = [*table.notes, *runs.notes]
     if roles.seed is None:
         notes.append(f"{table.source} has no seed column, so each row is taken as one run.")
@@ -145,9 +152,8 @@ def _column_arm(table: Table, roles: Roles, name: str, label: str) -> RecordedAr
 
 
 def _measure(table: Table, name: str, runs: Runs) -> Measured:
-    values, cells = table.numbers(name, runs.rows), table[name]
-    problems = [
-        f"{runs.name(index)} ({table.row(runs.rows[index])}) {why_no_number(cells[runs.rows[index]])}"
-        for index in np.flatnonzero(np.isnan(values))[:_NAMED_PROBLEMS].tolist()
-    ]
+    values, cells, problems = table.numbers(name, runs.rows), table[name], []
+    for index in np.flatnonzero(np.isnan(values))[:_NAMED_PROBLEMS].tolist():
+        row = runs.rows[index]
+        problems.append(f"{runs.name(index)} ({table.row(row)}) {why_no_number(cells[row])}")
     return Measured(values, problems)

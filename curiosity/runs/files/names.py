@@ -15,6 +15,11 @@ def label_key(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
+def metric_key(name: str) -> str:
+    """Equal for "rollout/ep_rew_mean" and TensorBoard's file name for it, "rollout_ep_rew_mean"."""
+    return re.sub(r"[ _/]+", "_", label_key(name))
+
+
 def seed_label(cell: object) -> int | str:
     """A whole number however it is written, so that 3 and 3.0 are one seed; otherwise the text."""
     label = clean_label(cell)

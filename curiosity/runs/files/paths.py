@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Parts = tuple[str, ...]
@@ -42,6 +42,17 @@ def place_logs(logs: Iterable[Parts], root: str) -> dict[Parts, Place]:
             stem = ""
         places[log] = Place("/".join(filter(None, (*folders, stem))) or root, run, seed)
     return _without_shared_folders(places)
+
+
+def missing_runs(gaps: Iterable[Parts], runs: Sequence[Parts]) -> list[Parts]:
+    """The gaps that lie beside these runs and are named like them, but are inside none."""
+    families = {_family(run) for run in runs}
+    return [gap for gap in gaps if _family(gap) in families and _split(gap)[0] not in runs]
+
+
+def _family(log: Parts) -> tuple[Parts, str, bool]:
+    run, stem, seed = _split(log)
+    return run[:-1], stem, isinstance(seed, int)
 
 
 def _split(log: Parts) -> tuple[Parts, str, int | str]:

@@ -53,9 +53,7 @@ def _one_row_a_run(table: Table, roles: Roles, label: str) -> Runs:
         run_tasks = tasks[task_codes[rows]].tolist() if roles.task else []
         return Runs(rows, seeds[seed_codes[rows]].tolist(), run_tasks, list(notes))
 
-    one_row_each = run_codes.max() + 1 == len(table)
-    summarised = one_row_each and (roles.step_is_a_total or is_runs_table(table))
-    step = None if summarised else roles.step
+    step = None if _is_summary(table, roles, run_codes) else roles.step
     if step is None and np.isfinite(table.options.last_step):
         raise _Fault(f"a step was asked for, but there are none; see {option('step_column')}")
     steps = table.steps(step) if step else np.zeros(len(table))
@@ -66,11 +64,13 @@ def _one_row_a_run(table: Table, roles: Roles, label: str) -> Runs:
     if step is None:
         return runs_at(order)
     starts = np.flatnonzero(np.append(True, ~same_run))
-    runs, run_steps = runs_at(order[starts]), np.split(steps, starts[1:])
+    runs, stops = runs_at(order[starts]), np.append(starts[1:], len(steps))
     reached = []
     for task in np.unique(task_codes):
-        members = np.flatnonzero(task_codes[runs.rows] == task).tolist()
-        progress = [Progress(runs.name(index), run_steps[index]) for index in members]
+        members = np.flatnonzero(task_codes[runs.rows] == task)
+        if table.options.step is None and not np.ptp(steps[stops[members] - 1]):
+            members = members[:1]  # They all end together, so one speaks for the rest.
+        progress = [Progress(runs.name(i), steps[starts[i] : stops[i]]) for i in members.tolist()]
         endings = check_endings(progress, table.options)
         if endings.problems:
             raise _Fault(list_some(endings.problems))
@@ -78,6 +78,16 @@ def _one_row_a_run(table: Table, roles: Roles, label: str) -> Runs:
     read = np.add.reduceat(steps <= table.options.last_step, starts, dtype=np.intp)
     where = list_some(list(dict.fromkeys(reached)))
     return runs_at(order[starts + read - 1], f"{label} is read at {where} (column {step!r}).")
+
+
+def _is_summary(table: Table, roles: Roles, run_codes: np.ndarray) -> bool:
+    """Whether a row is a whole run, whose count of steps says nothing about a crash."""
+    if roles.step is None or is_runs_table(table):
+        return True
+    if not roles.step_is_a_total or np.median(np.bincount(run_codes)) > 1:
+        return False
+    steps = table.steps(roles.step)  # A total that most runs share is their budget.
+    return bool((steps == steps.max()).mean() <= 0.5 or np.bincount(run_codes).max() > 1)
 
 
 def _seeds(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +129,7 @@ def _duplicates(table: Table, roles: Roles, firsts: Runs, seconds: np.ndarray) -
     return message + (
         f"They differ in {quoted(differing)}. Remove one, keep some rows with {option('where')}, "
         f"or name the column that tells them apart with {option('arm_column')}, "
-        f"{option('task_column')} or {option('step_column')}."
+        f"{option('seed_column')}, {option('task_column')} or {option('step_column')}."
     )
 
 

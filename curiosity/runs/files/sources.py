@@ -9,8 +9,9 @@ import pandas as pd
 
 from curiosity.errors import SettingError
 from curiosity.runs.files.arm import Results
-from curiosity.runs.files.folders import arms_of_files, folder_arms, is_baselines_log
+from curiosity.runs.files.folders import arms_of_files, folder_arms
 from curiosity.runs.files.layouts import table_arms
+from curiosity.runs.files.log_files import EVALUATIONS, MONITOR, baselines_kind
 from curiosity.runs.files.options import ReadOptions, ResultFileError
 from curiosity.runs.files.table import table_from_frame
 from curiosity.runs.files.text import read_table
@@ -27,7 +28,7 @@ def read_source(source: Any, options: ReadOptions) -> Results:
     path = _existing(source)
     if path.is_dir():
         return Results(str(path), folder_arms(path, options))
-    if is_baselines_log(path):
+    if baselines_kind(path) in (MONITOR, EVALUATIONS):
         return Results(str(path), arms_of_files(path.parent, [path], options))
     return Results(str(path), table_arms(read_table(path, options), path.stem))
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from curiosity.errors import suggest
 from curiosity.runs.files import numbers
-from curiosity.runs.files.names import clean_label, label_key
+from curiosity.runs.files.names import clean_label, label_key, seed_label
 from curiosity.runs.files.options import ReadOptions, ResultFileError, quoted
 from curiosity.stats.sample import Values
 
 INDEX = ""
-"""The name of a first column that has none."""
+"""The name of an unnamed column that labels the rows."""
 
 _SAMPLED_CELLS = 200
 
@@ -126,7 +126,7 @@ def make_table(
     for position, name in enumerate(names):
         column = cells.iloc[:, position].items()
         first = None if name else next((r for r, c in column if not numbers.is_blank(c)), None)
-        if name or (first is not None and position == 0):
+        if name or (first is not None and (position == 0 or _counts_rows(cells.iloc[:, position]))):
             kept.append(position)
         elif first is not None:
             raise ResultFileError(
@@ -139,11 +139,15 @@ def make_table(
     return Table(cells, source, options, separator=separator)
 
 
+def _counts_rows(column: pd.Series) -> bool:
+    return all(seed_label(cell) == number for number, cell in enumerate(column))
+
+
 def table_from_frame(frame: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
     cells = frame.astype(object).where(frame.notna(), "").set_axis(range(1, len(frame) + 1))
-    for position in np.flatnonzero(frame.dtypes == object):
+    for position in np.flatnonzero(frame.dtypes.map(pd.api.types.is_object_dtype)):
         if pd.api.types.infer_dtype(cells.iloc[:, position]).startswith("mixed"):
             plain = [c if pd.api.types.is_scalar(c) else str(c) for c in cells.iloc[:, position]]
             cells.isetitem(position, pd.Series(plain, cells.index, dtype=object))

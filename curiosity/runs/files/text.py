@@ -183,7 +183,7 @@ def _could_be_header(row: Row) -> bool:
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("# ", "#{"))
+    return bool(row) and row[0].startswith(("# ", "#{", "sep="))
 
 
 def _filled_width(row: Row) -> int:

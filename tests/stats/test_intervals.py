@@ -1,0 +1,156 @@
+"""Fixed-sample intervals against scipy and statsmodels, and the rules that guard them."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats as reference
+from statsmodels.api import OLS
+from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.weightstats import CompareMeans
+
+from curiosity import stats
+from curiosity.stats import DataError, Region, Sample, Verdict
+from tests.stats.helpers import ends, interval
+
+A, B, C = np.random.default_rng(0).normal([[12], [10], [11]], [[1], [2], [1]], (3, 14))
+OPEN = (-math.inf, math.inf)
+
+
+@pytest.mark.parametrize("level", [0.9, 0.95, 0.997])
+@pytest.mark.parametrize("seeds", [3, 10, 14])
+def test_t_intervals_match_scipy_and_statsmodels(level, seeds):
+    a, b, c = A[:seeds], B[:seeds], C[:seeds]
+
+    def one_sample(values):
+        return reference.ttest_1samp(values, 0).confidence_interval(level)
+
+    assert ends("mean", a, level=level) == pytest.approx(one_sample(a))
+    assert ends("geometric_mean", a, level=level) == pytest.approx(np.exp(one_sample(np.log(a))))
+    paired = reference.ttest_rel(a, b).confidence_interval(level)
+    assert ends("difference", a, b, paired=True, level=level) == pytest.approx(paired)
+    welch = CompareMeans.from_data(a, B).tconfint_diff(1 - level, usevar="unequal")
+    assert ends("difference", a, B, level=level) == pytest.approx(welch)
+    contrast = ends("contrast", a, b, c, weights=(2, -1, -1), paired=True, level=level)
+    assert contrast == pytest.approx(one_sample(2 * a - b - c))
+
+
+def test_fieller_s_ends_are_where_the_t_test_just_rejects():
+    for end in ends("ratio", A, B, paired=True):
+        assert reference.ttest_rel(A, end * B).pvalue == pytest.approx(0.05)
+    freedom = reference.ttest_ind(A, A.mean() / B[:9].mean() * B[:9], equal_var=False).df
+    for end in ends("ratio", A, B[:9]):
+        t = reference.ttest_ind(A, end * B[:9], equal_var=False).statistic
+        assert abs(t) == pytest.approx(reference.t.ppf(0.975, freedom))
+
+
+@pytest.mark.parametrize("seeds", [6, 7, 9, 14])
+def test_the_median_s_interval_matches_scipy(seeds):
+    expected = reference.quantile_test(A[:seeds]).confidence_interval()
+    assert ends("median", A[:seeds]) == tuple(expected)
+
+
+@pytest.mark.parametrize("hits", [0, 1, 7, 12])
+@pytest.mark.parametrize("kind", ["rate", "mean"])
+def test_values_of_0_and_1_get_clopper_pearson(kind, hits):
+    expected = proportion_confint(hits, 12, method="beta")
+    assert ends(kind, np.arange(12) < hits) == pytest.approx(expected)
+
+
+def test_the_prediction_interval_and_the_band_match_statsmodels():
+    fit = OLS(A, np.ones(len(A))).fit().get_prediction([1])
+    predicted = stats.prediction_interval(A)
+    assert [predicted.low, predicted.high] == pytest.approx(fit.conf_int(obs=True, alpha=0.01)[0])
+    _, low, high = stats.mean_band(np.stack([A, B], axis=1))
+    assert [low[0], high[0]] == pytest.approx(fit.conf_int()[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "bad"),
+    [("median", math.nan), ("mean", math.inf), ("geometric_mean", 0), ("rate", 0.5)],
+)
+def test_an_unusable_value_is_an_error_that_names_the_arm_metric_and_seed(kind, bad):
+    with pytest.raises(DataError, match="arm 'ICM', metric 'score', seed 8 "):
+        interval(kind, Sample([1, bad, 1], "ICM", "score", seeds=[7, 8, 9]))
+
+
+def test_a_median_may_be_infinite():
+    never = interval("median", [5, math.inf, math.inf, math.inf, math.inf, math.inf])
+    assert (never.estimate, never.low, never.high) == (math.inf, 5, math.inf)
+    assert Region.above(9).judge(interval("median", [math.inf] * 6)) is Verdict.SUPPORTED
+
+
+def test_a_negative_denominator_or_bound_points_to_the_difference():
+    with pytest.raises(DataError, match=r"'B'.*\.difference"):
+        interval("ratio", -A, -B)
+    with pytest.raises(ValueError, match=r"\.difference"):
+        stats.Estimand("ratio").check_region(Region.within(0, 2))
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("bottom", [[1, -2, 3, 0.5], [-1, 2, -3, 0.5], [0, 0, 0, 0]])
+def test_a_denominator_that_may_be_0_leaves_the_bounds_open(bottom, paired):
+    ratio = interval("ratio", A[:4], bottom, paired=paired)
+    assert (ratio.low, ratio.high) == OPEN and "holds 0" in ratio.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "arms", "paired", "value"),
+    [
+        ("mean", [[0.3, 0.1 + 0.2] * 7], False, 0.3),
+        ("geometric_mean", [[5.0] * 14], False, 5),
+        ("difference", [A + 0.1, A], True, 0.1),
+        ("difference", [A.astype("f4") + np.float32(0.1), A.astype("f4")], True, 0.1),
+        ("difference", [[3.0] * 14, [2.0] * 14], False, 1),
+        ("ratio", [1.1 * A, A], True, 1.1),
+        ("ratio", [[3.0] * 14, [2.0] * 14], False, 1.5),
+    ],
+)
+def test_no_spread_gets_the_median_s_interval_and_says_so(kind, arms, paired, value):
+    found = interval(kind, *arms, paired=paired)
+    assert found.method == "exact median" and "No spread" in found.notes[0]
+    assert (found.low, found.high) == pytest.approx((value, value), rel=1e-4)
+    assert Region.above(value).judge(found) is not Verdict.SUPPORTED
+    assert Region.below(value).judge(found) is not Verdict.SUPPORTED
+    assert ends(kind, *(arm[:4] for arm in arms), paired=paired) == OPEN
+
+
+def test_a_small_real_spread_is_not_taken_for_rounding():
+    assert interval("mean", 1e9 + A).method == "approximate t"
+    assert np.multiply(ends("mean", 1e-200 * A), 1e200) == pytest.approx(ends("mean", A))
+
+
+@pytest.mark.parametrize(
+    ("kind", "arms", "needed"),
+    [
+        ("mean", [[9.0]], 2),
+        ("geometric_mean", [[9.0]], 2),
+        ("difference", [[9.0], A], 2),
+        ("ratio", [[9.0], [2.0]], 2),
+        ("median", [A[:5]], 6),
+        ("interquartile_mean", [A[:2]], 3),
+        ("probability_of_improvement", [A[:2], B], 3),
+    ],
+)
+def test_too_few_seeds_leave_the_bounds_open_and_say_how_many_are_needed(kind, arms, needed):
+    found = interval(kind, *arms)
+    assert (found.low, found.high) == OPEN and f"at least {needed} " in found.notes[0]
+
+
+def test_an_outlying_seed_is_named_and_the_medians_shown():
+    notes = interval("difference", [10, 11, 12, 11, 10, -40], [1, 2, 3, 4, 5, 6]).notes
+    assert "A: seed 5 (-40)" in notes[0] and "A 10.5, B 3.5" in notes[1]
+    assert not interval("difference", A, B).notes
+    assert not interval("mean", [0] * 11 + [1]).notes
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((1316.73, 1032.62, 1600.84), "1317 [1033, 1601]"),
+        ((0.98904, 0.98871, 0.98937), "0.98904 [0.98871, 0.98937]"),
+        ((math.nan, *OPEN), "undefined [-inf, inf]"),
+    ],
+)
+def test_an_interval_is_written_with_enough_digits_to_tell_its_ends_apart(numbers, text):
+    assert str(stats.Interval(*numbers, level=0.95, method="t", seeds=6)) == text
