@@ -84,6 +84,7 @@ def override(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     for name in changes.keys() - paths.keys():
         valid = sorted(short for short in paths if "." not in short)
         raise SettingError(
-            f"there is no setting {name!r}.{suggest(name, paths)} The settings are: {', '.join(valid)}"
+            f"there is no setting {name!r}.{suggest(name, paths)} "
+            f"The settings are: {', '.join(valid)}"
         )
     return _changed(settings, {paths[name]: value for name, value in changes.items()})

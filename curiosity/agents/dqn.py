@@ -5,11 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from curiosity.agents.dqn_maths import greedy_action, loss_gradient
+from curiosity.agents.dqn_maths import (
+    CACHED_ROWS,
+    Workspace,
+    greedy_action,
+    loss_gradient,
+    workspace,
+)
 from curiosity.agents.dqn_settings import DQN
 from curiosity.agents.ledger import GAMES_A_CHECKPOINT, Ledger, Mean
 from curiosity.agents.replay import AFTER_FIRST_STEP, START, Replay, Step
-from curiosity.agents.states import state_table
 from curiosity.bonuses import Bonus, Transitions
 from curiosity.envs.world import Environment
 from curiosity.nn import Adam, Network
@@ -38,18 +43,19 @@ class DQNLearner:
             for _ in range(2)
         )
         self.target.move_towards(self.network, 1)
-        self.network.reserve(settings.batch)
-        self.target.reserve(settings.batch)
+        self.network.reserve(max(settings.batch, CACHED_ROWS))
+        self.target.reserve(CACHED_ROWS)
         self.world, width = env.build(1, rng), self.network.inputs
         self.replay = Replay(settings, width)
-        self._actions = env.actions
-        self._heads = (*self.network.head_columns, env.actions)
-        # One step at a time, and whole batches, each have working room of their own size.
-        self._room = {
-            alone: (state_table(size, width), np.zeros(size, np.int64), np.zeros(size))
-            for alone, size in ((True, 1), (False, settings.batch))
-        }
-        self._one_slot, self._one_weight = np.zeros(1, np.int64), np.ones(1)
+        self._values = np.zeros((1, env.actions))
+        self._batch_room = workspace(settings.batch, width, env.actions)
+        # A batch of one: its slot, weight and orders, and its own small workspace.
+        self._alone = (
+            np.zeros(1, np.int64),
+            np.ones(1),
+            np.zeros((2, 1), np.int64),
+            workspace(1, width, env.actions),
+        )
         self._step = Transitions.between(*np.zeros((2, 1, width), np.float32), action=np.zeros(1))
         self._curves: dict[str, list[float]] = {name: [] for name in _REPLAY_CURVES}
 
@@ -58,15 +64,18 @@ class DQNLearner:
         settings, ledger, slots = self.settings, self.ledger, np.zeros(0, np.int64)
         while ledger.spent < 1:
             if settings.late_learning_rate and ledger.spent >= settings.late_after:
-                for model in filter(None, (self.network, self.bonus)):
-                    model.set_learning_rate(settings.late_learning_rate)
+                self.network.set_learning_rate(settings.late_learning_rate)
+                if self.bonus is not None:
+                    self.bonus.set_learning_rate(settings.late_learning_rate)
             if not self._play_game(self.epsilon()):
+                yield
                 return
             ledger.scores.append(self.world.score(0))
             for _ in range(settings.replay_updates):
                 slots, weights = self.replay.sample(self.rng)
                 if len(slots):
-                    self.replay.reprioritise(slots, self._update(slots, weights))
+                    self._update(slots, weights, self.replay.orders(slots), self._batch_room)
+                    self.replay.reprioritise(slots, self._batch_room.errors[: len(slots)])
             if len(ledger.scores) % settings.target_every == 0:
                 self.target.move_towards(self.network, settings.target_rate)
             if len(ledger.scores) % GAMES_A_CHECKPOINT == 0:
@@ -80,23 +89,26 @@ class DQNLearner:
 
     def _play_game(self, epsilon: float) -> bool:
         """Play, learning from each transition as it is stored. False if the steps ran out first."""
-        settings, ledger, states = self.settings, self.ledger, self._step.states
+        settings, ledger = self.settings, self.ledger
         window: list[Step] = []
-        next_observation, ended, first_step = np.empty_like(states[0]), False, ledger.steps
+        next_observation, ended, first_step = (
+            np.empty(self.network.inputs, np.float32),
+            False,
+            ledger.steps,
+        )
         self.world.reset(0, next_observation)
         while not ended:
             if ledger.steps == ledger.step_budget:
                 return False
             observation, next_observation = next_observation, np.empty_like(next_observation)
-            states[0] = observation
             if (luck := self.rng.random()) < epsilon:
-                action = int(luck / epsilon * self._actions)
+                action = int(luck / epsilon * self._values.shape[1])
             else:
-                action = greedy_action(self.network.memory, self._heads, states)
+                action = self.act(observation, self.rng)
             reward, terminated, truncated = self.world.step(0, action, next_observation)
             ended = terminated or truncated
             ledger.steps += 1
-            bonus = self._bonus(action, next_observation, ended)
+            bonus = self._bonus(observation, action, next_observation, ended)
             window.append(
                 Step(observation, action, reward, bonus, next_observation, terminated, ended)
             )
@@ -108,27 +120,28 @@ class DQNLearner:
             self._remember(window[oldest:], foundational=False)
         return True
 
-    def _bonus(self, action: int, next_observation: np.ndarray, ended: bool) -> float:
+    def _bonus(
+        self, observation: np.ndarray, action: int, next_observation: np.ndarray, ended: bool
+    ) -> float:
         if self.bonus is None:
             return 0.0
-        self._step.action[0], self._step.states[1] = action, next_observation
-        bonus = self.settings.eta * float(self.bonus.score_then_update(self._step)[0])
+        step = self._step
+        step.states[0], step.action[0], step.states[1] = observation, action, next_observation
+        bonus = self.settings.eta * float(self.bonus.score_then_update(step)[0])
         (self.ledger.terminal_bonus if ended else self.ledger.mean_bonus).add(bonus)
         return 0.0 if ended and self.settings.masked else bonus
 
     def _remember(self, steps: list[Step], foundational: bool) -> None:
-        self._one_slot[0] = self.replay.add(steps, foundational)
-        self._update(self._one_slot, self._one_weight)
+        self._alone[0][0] = self.replay.add(steps, foundational)
+        self._update(*self._alone)
 
-    def _update(self, slots: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """One Adam step on these transitions. Returns their TD errors from before it."""
-        table, rows, errors = self._room[len(slots) == 1]
-        networks = self.network.memory, self.target.memory, self._heads
+    def _update(
+        self, slots: np.ndarray, weights: np.ndarray, orders: np.ndarray, room: Workspace
+    ) -> None:
+        """One Adam step on these transitions, which leaves their TD errors in `room`."""
+        networks = self.network.memory, self.target.memory, self.network.head_columns
         stored = self.replay.observations, self.replay.transitions
-        self.network.learn(
-            rows=loss_gradient(*networks, *stored, slots, weights, table, rows, errors)
-        )
-        return errors[: len(slots)]
+        self.network.learn(rows=loss_gradient(*networks, *stored, slots, weights, orders, room))
 
     def _measure_replay(self, slots: np.ndarray) -> None:
         """Terminals in the buffer and the latest batch; its first steps' bonuses then and now."""
@@ -136,7 +149,7 @@ class DQNLearner:
         if len(slots):
             batch, seen = replay.transitions[slots], replay.observations[slots]
             now = np.zeros(len(slots))
-            if self.bonus:
+            if self.bonus is not None:
                 steps = Transitions.between(
                     seen[:, START], seen[:, AFTER_FIRST_STEP], batch["action"]
                 )
@@ -151,7 +164,9 @@ class DQNLearner:
 
     def act(self, observation: np.ndarray, rng: np.random.Generator) -> int:
         """The greedy action, for one flat observation."""
-        return greedy_action(self.network.memory, self._heads, observation[None])
+        return greedy_action(
+            self.network.memory, self.network.head_columns, observation[None], self._values
+        )
 
     def results(self) -> dict[str, Any]:
         stored = self.replay.transitions[: len(self.replay)]

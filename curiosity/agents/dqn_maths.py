@@ -1,40 +1,68 @@
-"""DQN's action values and loss. `heads` is (value's column, advantages' first column, actions)."""
+"""DQN's action values and loss. `heads` is the value's column and the advantages' first."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from curiosity.agents.replay import REACHED, START
-from curiosity.agents.states import StateTable, add, clear
+from curiosity.agents.states import StateTable, add, clear, state_table
 from curiosity.nn.compiled import helper, kernel
 from curiosity.nn.layout import Memory
 from curiosity.nn.passes import forward
 
-Heads = tuple[int, int, int]
+Heads = tuple[int, ...]
+# Rows that nothing learns from go through in batches small enough to stay in the cache.
+CACHED_ROWS = 96
+
+
+class Workspace(NamedTuple):
+    """Room for one batch's distinct states, for each network, and for its TD errors."""
+
+    online: StateTable
+    target: StateTable
+    values: np.ndarray  # Q, by [online or target, row, action]
+    rows: np.ndarray  # each transition's s and s′ in `online`, and its s′ in `target`
+    errors: np.ndarray
+
+
+def workspace(batch: int, width: int, actions: int) -> Workspace:
+    tables = state_table(2 * batch, width), state_table(batch, width)
+    rows = np.zeros((batch, 3), np.int64)
+    return Workspace(*tables, np.zeros((2, 2 * batch, actions)), rows, np.zeros(batch))
 
 
 @helper
-def _best_action(outputs: np.ndarray, heads: Heads) -> int:
-    _, first, actions = heads
+def _action_values(
+    network: Memory, heads: Heads, states: np.ndarray, rows: tuple[int, int, int], out: np.ndarray
+) -> None:
+    """Q = V + A − mean A, for `rows` = (first, end, how many at a time)."""
+    actions = out.shape[1]
+    for top in range(*rows):
+        count = min(rows[2], rows[1] - top)
+        forward(network, states, top, count)
+        for i in range(count):
+            outputs, total = network.values[i], 0.0
+            for action in range(actions):
+                total += outputs[heads[1] + action]
+            for action in range(actions):
+                out[top + i, action] = outputs[heads[0]] + (
+                    outputs[heads[1] + action] - total / actions
+                )
+
+
+@helper
+def _best(values: np.ndarray) -> int:
     best = 0
-    for action in range(actions):
-        best = action if outputs[first + action] > outputs[first + best] else best
+    for action in range(len(values)):
+        best = action if values[action] > values[best] else best
     return best
 
 
-@helper
-def _action_value(outputs: np.ndarray, heads: Heads, action: int) -> float:
-    """Q = V + A − mean A."""
-    value, first, actions = heads
-    total = 0.0
-    for other in range(actions):
-        total += outputs[first + other]
-    return outputs[value] + (outputs[first + action] - total / actions)
-
-
 @kernel
-def greedy_action(network: Memory, heads: Heads, observations: np.ndarray) -> int:
-    """For the first row of `observations`."""
-    forward(network, observations, np.int64(0), np.int64(1))
-    return _best_action(network.values[0], heads)
+def greedy_action(network: Memory, heads: Heads, states: np.ndarray, values: np.ndarray) -> int:
+    """For the first row of `states`, whose Q is left in the first row of `values`."""
+    _action_values(network, heads, states, (0, 1, 1), values)
+    return _best(values[0])
 
 
 @kernel
@@ -46,41 +74,43 @@ def loss_gradient(
     transitions: np.ndarray,
     slots: np.ndarray,
     weights: np.ndarray,
-    table: StateTable,
-    rows: np.ndarray,
-    errors: np.ndarray,
+    orders: np.ndarray,
+    room: Workspace,
 ) -> int:
     """Ready `online` to learn from the mean of weight·δ² / actions; count its distinct rows.
 
-    δ = gain + discount·Q_target(s′, argmax Q_online(s′, ·)) − Q_online(s, a), written to `errors`.
-    `table` and `rows` are working room.
-    """
-    value, first, actions = heads
-    clear(table)
-    for i, slot in enumerate(slots):
-        errors[i] = transitions[slot].gain
-        rows[i] = -1 if transitions[slot].terminal else add(table, observations[slot, REACHED])
-    forward(online, table.rows, np.int64(0), table.size[0])
-    forward(target, table.rows, np.int64(0), table.size[0])
-    for i, slot in enumerate(slots):
-        if rows[i] >= 0:
-            best = _best_action(online.values[rows[i]], heads)
-            errors[i] += transitions[slot].discount * _action_value(
-                target.values[rows[i]], heads, best
-            )
+    δ = gain + discount·Q_target(s′, argmax Q_online(s′, ·)) − Q_online(s, a)
 
-    clear(table)
-    for i, slot in enumerate(slots):
-        rows[i] = add(table, observations[slot, START])
-    forward(online, table.rows, np.int64(0), table.size[0])
-    for row in range(table.size[0]):
-        for column in range(value, first + actions):
+    The networks take the transitions' s and s′ in the two `orders`.
+    """
+    rows, online_q, target_q = room.rows, room.values[0], room.values[1]
+    clear(room.online)
+    clear(room.target)
+    for i in orders[0]:
+        rows[i, 0] = add(room.online, observations[slots[i], START])
+    starts = room.online.size[0]
+    for i in orders[1]:
+        if not transitions[slots[i]].terminal:
+            rows[i, 1] = add(room.online, observations[slots[i], REACHED])
+            rows[i, 2] = add(room.target, observations[slots[i], REACHED])
+    _action_values(target, heads, room.target.rows, (0, room.target.size[0], CACHED_ROWS), target_q)
+    _action_values(
+        online, heads, room.online.rows, (starts, room.online.size[0], CACHED_ROWS), online_q
+    )
+    _action_values(online, heads, room.online.rows, (0, starts, starts), online_q)
+
+    actions = online_q.shape[1]
+    for row in range(starts):
+        for column in range(heads[0], heads[1] + actions):
             online.deltas[row, column] = 0
-    for i, slot in enumerate(slots):
-        action, gradient = transitions[slot].action, online.deltas[rows[i]]
-        errors[i] -= _action_value(online.values[rows[i]], heads, action)
-        slope = -2 * weights[i] * errors[i] / (actions * len(slots))
-        gradient[value] += slope
+    for i in orders[0]:
+        transition, gradient = transitions[slots[i]], online.deltas[rows[i, 0]]
+        error = transition.gain - online_q[rows[i, 0], transition.action]
+        if not transition.terminal:
+            error += transition.discount * target_q[rows[i, 2], _best(online_q[rows[i, 1]])]
+        room.errors[i] = error
+        slope = -2 * weights[i] * error / (actions * len(slots))
+        gradient[heads[0]] += slope
         for other in range(actions):
-            gradient[first + other] += slope * ((other == action) - 1 / actions)
-    return table.size[0]
+            gradient[heads[1] + other] += slope * ((other == transition.action) - 1 / actions)
+    return starts

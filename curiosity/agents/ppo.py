@@ -18,7 +18,7 @@ from curiosity.agents.rollout import collect, first_rollout
 from curiosity.bonuses import Bonus, Transitions
 from curiosity.bonuses.moments import RunningMoments
 from curiosity.envs.world import Environment
-from curiosity.nn import Adam, Network, Trunk
+from curiosity.nn import Adam, Network, Trunk, similar_together
 from curiosity.settings import check_choice, check_kind, check_number, check_switches, check_whole
 
 
@@ -114,11 +114,11 @@ class PPOLearner:
             advantage, targets = self._advantages(self._bonuses())
             if settings.standardise_per == "rollout":
                 advantage = standardise(advantage)
+            order = similar_together(rollout.table.rows, np.arange(rollout.table.size[0]))
             for _ in range(settings.epochs):
-                for steps in np.array_split(
-                    self.rng.permutation(len(advantage)), settings.minibatches
-                ):
-                    self._update(steps, advantage[steps], targets)
+                shuffled = self.rng.permutation(len(advantage))
+                for steps in np.array_split(shuffled, settings.minibatches):
+                    self._update(steps, advantage[steps], targets, order)
             yield
 
     def _bonuses(self) -> np.ndarray:
@@ -172,11 +172,13 @@ class PPOLearner:
         self.ledger.terminal_bonus_learned_from.add(found[rollout.ended].sum(), rollout.ended.sum())
         return total.ravel(), targets.reshape(len(streams), -1)
 
-    def _update(self, steps: np.ndarray, advantage: np.ndarray, targets: np.ndarray) -> None:
+    def _update(
+        self, steps: np.ndarray, advantage: np.ndarray, targets: np.ndarray, order: np.ndarray
+    ) -> None:
         settings, rollout, row_of = self.settings, self.rollout, self._row_of
         if settings.standardise_per == "minibatch":
             advantage = standardise(advantage)
-        distinct = gather_distinct(rollout, steps, row_of, self._inputs)
+        distinct = gather_distinct(rollout, steps, order, row_of, self._inputs)
         outputs = self.network.forward(self._inputs[:distinct])
         weights = float(settings.clip), float(settings.value_weight), float(settings.entropy_weight)
         gradient = self.network.output_gradient()

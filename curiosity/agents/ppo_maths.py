@@ -44,16 +44,18 @@ def standardise(values: np.ndarray) -> np.ndarray:
 
 @kernel
 def gather_distinct(
-    rollout: Rollout, steps: np.ndarray, row_of: np.ndarray, out: np.ndarray
+    rollout: Rollout, steps: np.ndarray, order: np.ndarray, row_of: np.ndarray, out: np.ndarray
 ) -> int:
-    """Copy each distinct state of these steps to a row of `out`, noting which; count them."""
-    for state in range(rollout.table.size[0]):
-        row_of[state] = -1
+    """Copy these steps' distinct states to `out` in this order, noting their rows; count them."""
     count, states = 0, rollout.state.flat
+    for state in range(len(order)):
+        row_of[state] = -1
     for step in steps:
-        if row_of[states[step]] < 0:
-            row_of[states[step]] = count
-            copy_row(rollout.table.rows[states[step]], out[count])
+        row_of[states[step]] = 0
+    for state in order:
+        if row_of[state] == 0:
+            row_of[state] = count
+            copy_row(rollout.table.rows[state], out[count])
             count += 1
     return count
 

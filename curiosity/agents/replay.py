@@ -6,6 +6,7 @@ import numpy as np
 
 from curiosity.agents.dqn_settings import DQN
 from curiosity.agents.priorities import draw, priority_tree, set_priorities
+from curiosity.nn import similar_together
 
 TRANSITION = np.dtype(
     [
@@ -103,6 +104,12 @@ class Replay:
         slots, weights = np.empty(count, np.int64), np.empty(count)
         draw(self.tree, rng.random(count), self.beta, slots, weights)
         return slots, weights
+
+    def orders(self, slots: np.ndarray) -> np.ndarray:
+        """The quickest orders in which to run a batch's first states, and those it reached."""
+        return np.array(
+            [similar_together(self.observations[:, at], slots) for at in (START, REACHED)]
+        )
 
     def reprioritise(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Set the priorities of the batch just sampled from its TD errors."""

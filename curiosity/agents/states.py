@@ -1,4 +1,4 @@
-"""A table of distinct observations, so that a network runs once for each however often it recurs."""
+"""A table of distinct observations, so that a network runs once for each."""
 
 from typing import NamedTuple
 

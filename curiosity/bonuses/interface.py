@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from curiosity.envs.world import Environment
+from curiosity.nn import similar_together
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,12 @@ class Transitions:
     @cached_property
     def distinct(self) -> tuple["Transitions", np.ndarray, np.ndarray]:
         """The distinct transitions, the share of each, and which of them each step is."""
-        keys = (self.action * len(self.states) + self.state) * len(self.states) + self.next_state
+        if len(self) == 1:
+            return self, np.ones(1), np.zeros(1, np.int64)
+        count = len(self.states)
+        rank = np.argsort(similar_together(self.states, np.arange(count)))
+        keys = (rank[self.state] * count + self.next_state) * (self.action.max() + 1) + self.action
         _, first, which, counts = np.unique(keys, True, True, True)
-        if len(first) == len(self):
-            return self, counts / len(self), np.arange(len(self))
         kept = Transitions(
             self.states, self.state[first], self.action[first], self.next_state[first]
         )

@@ -8,7 +8,7 @@ from curiosity.nn.compiled import helper, kernel
 from curiosity.nn.layout import (
     GRADIENTS,
     MEANS,
-    SQUARES,
+    ROOTS,
     WEIGHTS,
     Memory,
     block,
@@ -27,11 +27,13 @@ from curiosity.nn.simd import (
 )
 
 BETA1, BETA2 = 0.9, 0.999
-# After this many steps without a gradient, momentum is below float32 rounding (0.9^160 = 5e-8).
-# A dead unit's row then sleeps, and its moments take their missed decay when it wakes.
+# A row's moments are written only when it has a gradient; the decay since then is applied on
+# reading. After this many steps without one, momentum is below float32 rounding (0.9^160 = 5e-8),
+# and the row is left alone.
 SLEEP_AFTER = 160
+_DECAYS = np.array([(BETA1**n, BETA2 ** (n / 2)) for n in range(SLEEP_AFTER)], np.float32)
 # Moments are kept clear of the denormal range, which many processors handle slowly.
-_TINY = 1e-30
+_TINY = 1e-28
 
 OPTIMISER = np.dtype(
     [(name, np.float64) for name in ("learning_rate", "epsilon", "max_norm")]
@@ -65,28 +67,30 @@ def _step_layer(
     epsilon = np.float32(optimiser.epsilon * correction)
     weights = parameters_of(memory, layer, WEIGHTS)
     means = parameters_of(memory, layer, MEANS)
-    squares = parameters_of(memory, layer, SQUARES)
-    for k in range(layer.fan_in + 1):
+    roots = parameters_of(memory, layer, ROOTS)
+    for i in range(layer.fan_in + 1):
+        # Sweeping to and fro starts each step on what the last one left in the cache.
+        k = i if now % 2 else layer.fan_in - i
         factor = np.float32(clip * (factors[k] if k < layer.fan_in else 1.0))
-        asleep_for = now - last_active[layer.first_row + k] - SLEEP_AFTER
-        mean_decay, square_decay = np.float32(BETA1), np.float32(BETA2)
+        idle = now - last_active[layer.first_row + k]
+        if factor == 0 and idle >= SLEEP_AFTER:
+            continue
+        if idle < SLEEP_AFTER:
+            mean_decay, root_decay = _DECAYS[idle, 0], _DECAYS[idle, 1]
+        else:
+            mean_decay, root_decay = np.float32(0), np.float32(BETA2 ** (idle / 2))
         if factor != 0:
             last_active[layer.first_row + k] = now
-            if asleep_for > 1:
-                mean_decay, square_decay = (
-                    np.float32(BETA1**asleep_for),
-                    np.float32(BETA2**asleep_for),
-                )
-        elif asleep_for > 0:
-            continue
         for j in range(0, width, LINE):
-            gradient = load(gradients, k, j, LINE) * factor
-            mean = multiply_add(load(means, k, j, LINE), mean_decay, gradient * (1 - BETA1))
-            square = gradient * gradient * (1 - BETA2)
-            square = multiply_add(load(squares, k, j, LINE), square_decay, square)
-            store(means, k, j, where_less(absolute(mean), _TINY, 0.0, mean))
-            store(squares, k, j, where_less(square, _TINY, 0.0, square))
-            change = mean / (sqrt(square) + epsilon)
+            mean = load(means, k, j, LINE) * mean_decay
+            root = load(roots, k, j, LINE) * root_decay
+            if factor != 0:
+                gradient = load(gradients, k, j, LINE) * factor
+                mean = multiply_add(gradient, 1 - BETA1, mean)
+                root = sqrt(multiply_add(gradient * gradient, 1 - BETA2, root * root))
+                store(means, k, j, where_less(absolute(mean), _TINY, 0.0, mean))
+                store(roots, k, j, where_less(root, _TINY**0.5, 0.0, root))
+            change = mean / (root + epsilon)
             store(weights, k, j, multiply_add(change, step, load(weights, k, j, LINE)))
 
 
@@ -147,7 +151,8 @@ def adam_step_on_one_row(memory: Memory, optimisers: np.ndarray, last_active: np
                         load(weights, k, j, LINE), load(outputs, 0, j, LINE), total
                     )
                 deltas[0, layer.source + k] = lane_sum(total)
-    for layer in memory.layers:
+    for i in range(len(memory.layers)):
+        layer = memory.layers[i if optimiser.steps % 2 else -1 - i]
         outputs = repeated(block(deltas, top, 1, layer.target, layer.width), top, layer.fan_in + 1)
         _step_layer(
             memory, layer, optimiser, last_active, outputs, values[0, layer.source :], squared_norm

@@ -12,11 +12,11 @@ import numpy as np
 
 from curiosity.errors import SettingError
 from curiosity.nn.compiled import inlined
-from curiosity.nn.simd import LINE, padded, view
+from curiosity.nn.simd import LINE, padded, spread, view
 from curiosity.settings import check_kind, check_sizes, check_whole
 
 KERNEL_SIDE = 3
-WEIGHTS, GRADIENTS, MEANS, SQUARES = range(4)
+WEIGHTS, GRADIENTS, MEANS, ROOTS = range(4)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ LAYER = np.dtype(
         for name in (
             *("fan_in", "fan_out", "width", "relu"),  # `width` is `fan_out`, padded
             *("source", "inputs", "target", "outputs"),  # first column and count, in `values`
-            *("first_parameter", "first_row"),
+            *("first_parameter", "pitch", "first_row"),
             *("stride", "rows", "columns", "channels", "first_patch"),  # a convolution's input
         )
     ]
@@ -58,10 +58,11 @@ class Memory(NamedTuple):
     """Everything that the kernels know of one network."""
 
     layers: np.ndarray
-    parameters: np.ndarray  # WEIGHTS, GRADIENTS, and Adam's MEANS and SQUARES
+    parameters: np.ndarray  # WEIGHTS, GRADIENTS, and Adam's MEANS and ROOTS (of mean squares)
     values: np.ndarray
     deltas: np.ndarray  # the loss's gradient with respect to `values`
-    scratch: np.ndarray  # row 0 stays zero
+    scratch: np.ndarray
+    live: np.ndarray  # the products' working room
 
 
 def plan_layers(
@@ -79,7 +80,8 @@ def plan_layers(
         places = {"source": source, "inputs": inputs, "target": free_column, "outputs": outputs}
         for name, value in (defaults | places | fields).items():
             layer[name] = value
-        layer.first_parameter = sum((old.fan_in + 1) * old.width for old in layers)
+        layer.pitch = spread(fan_out)
+        layer.first_parameter = sum((old.fan_in + 1) * old.pitch for old in layers)
         layer.first_row = sum(old.fan_in + 1 for old in layers)
         layers.append(layer)
         free_column += padded(outputs)
@@ -113,7 +115,7 @@ def plan_layers(
 @inlined
 def parameters_of(memory: Memory, layer: np.record, part: int) -> np.ndarray:
     start = layer.first_parameter
-    return view(memory.parameters, part, start, layer.fan_in + 1, layer.width, layer.width)
+    return view(memory.parameters, part, start, layer.fan_in + 1, layer.width, layer.pitch)
 
 
 @inlined

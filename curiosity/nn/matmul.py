@@ -1,8 +1,8 @@
-"""Matrix products: max(floor, start + left @ right).
+"""Matrix products that skip zeros, which most ReLU activations are, and which BLAS cannot do.
 
-BLAS cannot skip zeros, and most ReLU activations are zero. The dense and the sparse product add
-the same terms in the same order, so the choice between them never changes a bit of the result.
-`right`, `start` and `out` have padded widths; `start` may be `out` itself.
+Rows go in groups of six, so that each weight is loaded once for six uses, and a group visits only
+the columns in which one of its rows is not zero. Similar rows should therefore be neighbours: see
+`similar_together`. Skipping a zero never changes a sum. All widths but `left`'s are padded.
 """
 
 from typing import Any
@@ -11,63 +11,83 @@ import llvmlite.binding
 import numba
 import numpy as np
 
-from curiosity.nn.compiled import helper
+from curiosity.nn.compiled import helper, kernel
 from curiosity.nn.simd import (
     LINE,
-    bit_count,
+    absolute,
     element,
     load,
     lowest_bit,
     multiply_add,
     nonzero_lanes,
+    prefetch,
     store,
     transpose_square,
     where_less,
 )
 
 NO_FLOOR = np.float32(-np.inf)
+GROUP = 6
+# So many groups pass through one panel of weights while it is in the fastest cache.
+GROUPS = 8
 
 # Panels are as wide as the registers allow: AVX-512 has four times the room of AVX2 or NEON.
 _features = numba.config.CPU_FEATURES
 if _features is None:
     _features = llvmlite.binding.get_host_cpu_features().flatten()
-_DENSE_PANELS = (64, 32, 16) if "+avx512f" in _features else (16,)
-_SPARSE_PANELS = (256, 128, 64, 16) if "+avx512f" in _features else (64, 16)
-
-# Below this share of non-zeros, skipping them beats reusing each load for six rows.
-_SPARSE_BELOW = 0.35
-_BITS = 64
+_GROUP_PANELS = (64, 32, 16) if "+avx512f" in _features else (16,)
+_ROW_PANELS = (256, 128, 16) if "+avx512f" in _features else (64, 16)
+_WORD = 64
 
 
 @helper
-def nonzero_columns(matrix: np.ndarray, row: int, first: int) -> int:
-    """One bit for each of the row's 64 columns from `first`, set where it is not zero."""
-    bits = 0
-    for offset in range(0, min(_BITS, matrix.shape[1] - first), LINE):
-        bits |= nonzero_lanes(load(matrix, row, first + offset, LINE)) << offset
-    remaining = matrix.shape[1] - first
-    return bits if remaining >= _BITS else bits & ((1 << remaining) - 1)
+def list_live(left: np.ndarray, live: np.ndarray) -> None:
+    """For each group of rows, write to `live` its non-zero columns and, last, their number."""
+    depth = left.shape[1]
+    for top in range(0, len(left), GROUP):
+        columns, count, bottom = live[top // GROUP], 0, min(top + GROUP, len(left))
+        for first in range(0, depth, _WORD):
+            bits = 0
+            for offset in range(0, min(_WORD, depth - first), LINE):
+                total = absolute(load(left, top, first + offset, LINE))
+                for row in range(top + 1, bottom):
+                    total = total + absolute(load(left, row, first + offset, LINE))
+                bits |= nonzero_lanes(total) << offset
+            if depth - first < _WORD:
+                bits &= (1 << depth - first) - 1
+            while bits:
+                columns[np.uint64(count)] = first + lowest_bit(bits)
+                count += 1
+                bits &= bits - 1
+        columns[-1] = count
 
 
-def _dense_panel(width: int) -> Any:
+def _row_panel(width: int) -> Any:
     @helper
-    def panel(
-        out: np.ndarray,
-        start: np.ndarray,
-        left: np.ndarray,
-        right: np.ndarray,
-        floor: float,
-        j: int,
-    ) -> None:
+    def panel(j: int, operands: tuple[Any, ...]) -> None:
+        out, start, left, right, floor, live = operands
+        total = load(start, 0, j, width)
+        for i in range(live[0, -1]):
+            k = live[0, i]
+            total = multiply_add(element(left, 0, k), load(right, k, j, width), total)
+        store(out, 0, j, where_less(total, floor, floor, total))
+
+    return panel
+
+
+def _group_panel(width: int) -> Any:
+    @helper
+    def panel(j: int, operands: tuple[Any, ...]) -> None:
+        out, start, left, right, floor, live = operands
         last = len(out) - 1
-        for a in range(0, len(out), 6):
+        for a in range(0, len(out), GROUP):
             # Past the end, the last row is simply computed again.
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
             e, f = min(a + 4, last), min(a + 5, last)
-            sum_a, sum_b = load(start, a, j, width), load(start, b, j, width)
-            sum_c, sum_d = load(start, c, j, width), load(start, d, j, width)
-            sum_e, sum_f = load(start, e, j, width), load(start, f, j, width)
-            for k in range(len(right)):
+            sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = load(start, 0, j, width)
+            columns = live[a // GROUP]
+            for i in range(columns[-1]):
+                k = columns[i]
                 weights = load(right, k, j, width)
                 sum_a = multiply_add(element(left, a, k), weights, sum_a)
                 sum_b = multiply_add(element(left, b, k), weights, sum_b)
@@ -85,75 +105,82 @@ def _dense_panel(width: int) -> Any:
     return panel
 
 
-def _sparse_panel(width: int) -> Any:
+def _outer_panel(width: int) -> Any:
     @helper
-    def panel(
-        out: np.ndarray,
-        start: np.ndarray,
-        left: np.ndarray,
-        right: np.ndarray,
-        floor: float,
-        j: int,
-    ) -> None:
-        for row in range(len(out)):
-            total = load(start, row, j, width)
-            for first in range(0, len(right), _BITS):
-                bits = nonzero_columns(left, row, first)
-                while bits:
-                    k = first + lowest_bit(bits)
-                    bits &= bits - 1
-                    total = multiply_add(element(left, row, k), load(right, k, j, width), total)
-            store(out, row, j, where_less(total, floor, floor, total))
+    def panel(j: int, operands: tuple[Any, ...]) -> None:
+        out, left, right, live = operands
+        last = len(left) - 1
+        for a in range(0, len(left), GROUP):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            e, f = min(a + 4, last), min(a + 5, last)
+            # Past the end, the last row stands in, times zero.
+            row_a, row_b = load(right, a, j, width), load(right, b, j, width) * (b - a)
+            row_c, row_d = load(right, c, j, width) * (c - b), load(right, d, j, width) * (d - c)
+            row_e, row_f = load(right, e, j, width) * (e - d), load(right, f, j, width) * (f - e)
+            columns = live[a // GROUP]
+            for i in range(columns[-1]):
+                k = columns[i]
+                total = multiply_add(element(left, a, k), row_a, load(out, k, j, width))
+                total = multiply_add(element(left, b, k), row_b, total)
+                total = multiply_add(element(left, c, k), row_c, total)
+                total = multiply_add(element(left, d, k), row_d, total)
+                total = multiply_add(element(left, e, k), row_e, total)
+                store(out, k, j, multiply_add(element(left, f, k), row_f, total))
 
     return panel
 
 
 def _in_panels(make_panel: Any, widths: tuple[int, ...]) -> Any:
-    """A product over the columns from `j` on, in the widest panels that fit."""
+    """Covers the first operand's columns from `j` on, with the widest panels that fit."""
     width, panel = widths[0], make_panel(widths[0])
     narrower = _in_panels(make_panel, widths[1:]) if widths[1:] else None
 
     @helper
-    def product(
-        out: np.ndarray,
-        start: np.ndarray,
-        left: np.ndarray,
-        right: np.ndarray,
-        floor: float,
-        j: int,
-    ) -> None:
-        while j + width <= out.shape[1]:
-            panel(out, start, left, right, floor, j)
+    def cover(j: int, operands: tuple[Any, ...]) -> None:
+        while j + width <= operands[0].shape[1]:
+            panel(j, operands)
             j += width
         if narrower is not None:
-            narrower(out, start, left, right, floor, j)
+            narrower(j, operands)
 
-    return product
-
-
-dense_product = _in_panels(_dense_panel, _DENSE_PANELS)
-sparse_product = _in_panels(_sparse_panel, _SPARSE_PANELS)
+    return cover
 
 
-@helper
-def is_sparse(matrix: np.ndarray) -> bool:
-    """Whether skipping this matrix's zeros pays, judged from a few of its rows."""
-    sampled = nonzero = 0
-    for row in range(0, len(matrix), 1 + len(matrix) // 8):
-        sampled += matrix.shape[1]
-        for first in range(0, matrix.shape[1], _BITS):
-            nonzero += bit_count(nonzero_columns(matrix, row, first))
-    return nonzero < _SPARSE_BELOW * sampled
+_one_row = _in_panels(_row_panel, _ROW_PANELS)
+_groups = _in_panels(_group_panel, _GROUP_PANELS)
+_outer_products = _in_panels(_outer_panel, _GROUP_PANELS)
 
 
 @helper
 def product(
-    out: np.ndarray, start: np.ndarray, left: np.ndarray, right: np.ndarray, floor: float
+    out: np.ndarray,
+    start: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    floor: float,
+    live: np.ndarray,
 ) -> None:
-    if len(out) < 3 or is_sparse(left):
-        sparse_product(out, start, left, right, floor, np.intp(0))
-    else:
-        dense_product(out, start, left, right, floor, np.intp(0))
+    """out = max(floor, start[0] + left @ right). `live` is working room."""
+    together = 1 if len(out) < 3 else GROUPS * GROUP
+    for top in range(0, len(out), together):
+        rows = slice(top, top + together)
+        list_live(left[rows], live)
+        operands = out[rows], start, left[rows], right, floor, live
+        if together == 1:
+            _one_row(np.intp(0), operands)
+        else:
+            _groups(np.intp(0), operands)
+
+
+@helper
+def add_transposed_product(
+    out: np.ndarray, left: np.ndarray, right: np.ndarray, live: np.ndarray
+) -> None:
+    """out += left.T @ right. `live` is working room."""
+    for top in range(0, len(left), GROUPS * GROUP):
+        rows = slice(top, top + GROUPS * GROUP)
+        list_live(left[rows], live)
+        _outer_products(np.intp(0), (out, left[rows], right[rows], live))
 
 
 @helper
@@ -162,3 +189,24 @@ def transpose(source: np.ndarray, target: np.ndarray) -> None:
     for row in range(0, len(source), LINE):
         for column in range(0, source.shape[1], LINE):
             transpose_square(source, row, column, target)
+
+
+@kernel
+def _pattern_keys(rows: np.ndarray, chosen: np.ndarray, keys: np.ndarray) -> None:
+    width = min(rows.shape[1], 32)
+    for i in range(len(chosen)):
+        row, key, bit = rows[chosen[i]], 0, False
+        for j in range(0, width + LINE - 1, LINE):
+            prefetch(rows, chosen[min(i + 16, len(chosen) - 1)], min(j, width - 1))
+        for j in range(width):
+            bit ^= row[j] != 0  # Gray order, in which neighbouring patterns differ least
+            key = 2 * key + bit
+        keys[i] = key << 30 | i
+
+
+def similar_together(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """An order for `chosen` in which rows with the same pattern of zeros are neighbours."""
+    keys = np.empty_like(chosen)
+    _pattern_keys(rows, chosen, keys)
+    keys.sort()
+    return keys & (1 << 30) - 1

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from curiosity.nn.adam import FACTORS, OPTIMISER, adam_step, adam_step_on_one_row
-from curiosity.nn.layout import GRADIENTS, WEIGHTS, Memory, Trunk, plan_layers
-from curiosity.nn.passes import CHUNK, backward, forward
-from curiosity.nn.simd import LINE, aligned_zeros, padded
+from curiosity.nn.layout import GRADIENTS, LAYER, WEIGHTS, Memory, Trunk, plan_layers
+from curiosity.nn.matmul import GROUPS
+from curiosity.nn.passes import backward, forward
+from curiosity.nn.simd import LINE, aligned_zeros, padded, spread
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ class Network:
         self.output_columns = slice(int(last[0].target), int(last[-1].target + last[-1].outputs))
 
         # Transposing reads whole squares, and so up to a square past the last layer's weights.
-        room = int(((layers.fan_in + 1) * layers.width).sum() + LINE * layers.width.max())
-        patches = (padded(layers.fan_in) * (layers.outputs // layers.width)).sum()
-        transposed = (padded(layers.fan_in) * np.maximum(layers.width, CHUNK)).max()
+        parameters = ((layers.fan_in + 1) * layers.pitch).sum() + LINE * layers.pitch.max()
+        patches = (padded(layers.fan_in) * (layers.outputs // layers.width)).sum() + LINE
+        transposed = (spread(layers.fan_in) * layers.width).max()
+        rows = (layers.fan_in + 1).sum()
         self.memory = Memory(
-            layers.view(np.ndarray).view(layers.dtype.descr),
-            aligned_zeros(4, room),
+            np.asarray(layers).view(LAYER),
+            aligned_zeros(4, parameters),
             *self._rows(1),
-            aligned_zeros(
-                FACTORS + 1, int(max(patches + LINE, transposed, (layers.fan_in + 1).sum() * LINE))
-            ),
+            aligned_zeros(FACTORS + 1, padded(max(patches, transposed, rows))),
+            np.zeros((GROUPS, max(layers.fan_in.max(), layers.width.max()) + 1), np.uint32),
         )
         for layer, parameters in zip(layers, self.parameters(), strict=True):
             bound = 1 / math.sqrt(layer.fan_in)
@@ -62,15 +63,12 @@ class Network:
 
         max_norm = math.inf if adam.max_norm is None else adam.max_norm
         self._optimiser = np.array([(adam.learning_rate, adam.epsilon, max_norm, 0)], OPTIMISER)
-        self._last_active = np.zeros((layers.fan_in + 1).sum(), np.int64)
+        self._last_active = np.zeros(rows, np.int64)
         self._count = 0
 
     def _rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        # An odd number of cache lines to a row spreads a column over all of the cache's sets.
-        lines = padded(self.output_columns.stop) // LINE + 1 | 1
-        return aligned_zeros(padded(count), lines * LINE), aligned_zeros(
-            padded(count), lines * LINE
-        )
+        columns = spread(self.output_columns.stop + LINE)
+        return aligned_zeros(count, columns), aligned_zeros(count, columns)
 
     def reserve(self, count: int) -> None:
         """Make room for passes of `count` rows."""
@@ -82,8 +80,8 @@ class Network:
         """Each layer's weights: a row for each input, and then the biases."""
         flat = self.memory.parameters[part]
         return [
-            flat[layer.first_parameter :][: (layer.fan_in + 1) * layer.width].reshape(
-                -1, layer.width
+            flat[layer.first_parameter :][: (layer.fan_in + 1) * layer.pitch].reshape(
+                -1, layer.pitch
             )[:, : layer.fan_out]
             for layer in self._layers
         ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curiosity.nn.compiled import helper, inlined, kernel
+from curiosity.nn.compiled import helper, kernel
 from curiosity.nn.convolution import (
     PATCH_DELTAS,
     PATCHES,
@@ -10,20 +10,11 @@ from curiosity.nn.convolution import (
     exchange_patches,
     patch_matrix,
 )
-from curiosity.nn.layout import GRADIENTS, WEIGHTS, Memory, block, parameters_of, repeated
-from curiosity.nn.matmul import (
-    NO_FLOOR,
-    dense_product,
-    is_sparse,
-    product,
-    sparse_product,
-    transpose,
-)
+from curiosity.nn.layout import GRADIENTS, WEIGHTS, Memory, block, parameters_of
+from curiosity.nn.matmul import GROUP, GROUPS, NO_FLOOR, add_transposed_product, product, transpose
 from curiosity.nn.simd import LINE, load, store, view, where_less
 
-TRANSPOSED = 3  # a row of a network's scratch
-# Weight gradients are summed over this many rows at a time, whose deltas then stay in cache.
-CHUNK = 64
+ZEROS, TRANSPOSED = 0, 3  # rows of a network's scratch
 
 
 @kernel
@@ -35,27 +26,35 @@ def forward(memory: Memory, inputs: np.ndarray, first: int, count: int) -> None:
         for column in range(len(source)):
             target[column] = source[column]
     for layer in memory.layers:
-        parameters = parameters_of(memory, layer, WEIGHTS)
-        weights = parameters[: layer.fan_in]
-        biases = repeated(parameters, layer.fan_in, len(values))
+        weights = parameters_of(memory, layer, WEIGHTS)
+        biases = weights[layer.fan_in :]
         floor = np.float32(0) if layer.relu else NO_FLOOR
         if layer.stride:
             patches = patch_matrix(memory, layer, PATCHES)
             for image in range(count):
                 exchange_patches(values, image, patches, layer, np.bool_(False))
-                out = by_position(values, image, layer)
-                dense_product(out, biases, patches, weights, floor, np.intp(0))
+                product(
+                    by_position(values, image, layer), biases, patches, weights, floor, memory.live
+                )
         else:
             out = block(values, 0, count, layer.target, layer.width)
             left = block(values, 0, count, layer.source, layer.inputs)
-            product(out, biases, left, weights, floor)
+            product(out, biases, left, weights, floor, memory.live)
 
 
 @helper
-def _gate_and_sum(
-    deltas: np.ndarray, outputs: np.ndarray, layer: np.record, gradients: np.ndarray
+def _clear(matrix: np.ndarray, zeros: np.ndarray) -> None:
+    for row in range(len(matrix)):
+        for j in range(0, matrix.shape[1], LINE):
+            store(matrix, row, j, load(zeros, ZEROS, 0, LINE))
+
+
+@helper
+def _add_gradients(
+    memory: Memory, layer: np.record, inputs: np.ndarray, outputs: np.ndarray, deltas: np.ndarray
 ) -> None:
-    """Take the deltas back through the ReLU, and add them to the biases' gradients."""
+    """Take these rows' deltas back through the ReLU, and add their part of the gradients."""
+    gradients = parameters_of(memory, layer, GRADIENTS)
     relu, biases, width = layer.relu, layer.fan_in, layer.width
     for row in range(len(deltas)):
         for j in range(0, width, LINE):
@@ -64,65 +63,37 @@ def _gate_and_sum(
                 delta = where_less(0.0, load(outputs, row, j, LINE), delta, 0.0)
                 store(deltas, row, j, delta)
             store(gradients, biases, j, load(gradients, biases, j, LINE) + delta)
+    add_transposed_product(gradients, inputs, deltas, memory.live)
 
 
 @helper
-def _clear(matrix: np.ndarray) -> None:
-    for row in range(len(matrix)):
-        for j in range(0, matrix.shape[1], LINE):
-            store(matrix, row, j, where_less(0.0, 0.0, load(matrix, row, j, LINE), 0.0))
-
-
-@inlined
-def _transposed(memory: Memory, matrix: np.ndarray) -> np.ndarray:
-    pitch = -(-len(matrix) // LINE) * LINE
-    result = view(memory.scratch, TRANSPOSED, 0, matrix.shape[1], len(matrix), pitch)
-    transpose(matrix, result)
-    return result
-
-
-@helper
-def _linear_backward(memory: Memory, layer: np.record, count: int, to_inputs: bool) -> None:
-    gradients = parameters_of(memory, layer, GRADIENTS)
-    zeros = repeated(memory.scratch, 0, max(count, layer.fan_in))
-    weight_gradients, start = gradients[: layer.fan_in], zeros
-    _clear(gradients[layer.fan_in :])
-    for first in range(0, count, CHUNK):
-        rows = min(CHUNK, count - first)
-        inputs = block(memory.values, first, rows, layer.source, layer.inputs)
-        deltas = block(memory.deltas, first, rows, layer.target, layer.width)
-        outputs = block(memory.values, first, rows, layer.target, layer.width)
-        _gate_and_sum(deltas, outputs, layer, gradients)
-        if is_sparse(inputs):
-            left = _transposed(memory, inputs)
-            sparse_product(weight_gradients, start, left, deltas, NO_FLOOR, np.intp(0))
-        else:
-            dense_product(weight_gradients, start, inputs.T, deltas, NO_FLOOR, np.intp(0))
-        start = weight_gradients
-    if to_inputs:
-        weights = _transposed(memory, parameters_of(memory, layer, WEIGHTS)[: layer.fan_in])
-        out = block(memory.deltas, 0, count, layer.source, -(-layer.inputs // LINE) * LINE)
-        deltas = block(memory.deltas, 0, count, layer.target, layer.fan_out)
-        product(out, zeros, deltas, weights[: layer.fan_out], NO_FLOOR)
+def _linear_backward(memory: Memory, layer: np.record, count: int, transposed: np.ndarray) -> None:
+    zeros = block(memory.scratch, ZEROS, 1, 0, 0)
+    for top in range(0, count, GROUPS * GROUP):
+        rows = min(GROUPS * GROUP, count - top)
+        inputs = block(memory.values, top, rows, layer.source, layer.inputs)
+        outputs = block(memory.values, top, rows, layer.target, layer.width)
+        deltas = block(memory.deltas, top, rows, layer.target, layer.fan_out)
+        _add_gradients(memory, layer, inputs, outputs, deltas)
+        if len(transposed):
+            out = block(memory.deltas, top, rows, layer.source, transposed.shape[1])
+            product(out, zeros, deltas, transposed, NO_FLOOR, memory.live)
 
 
 @helper
-def _convolution_backward(memory: Memory, layer: np.record, count: int, to_inputs: bool) -> None:
-    gradients = parameters_of(memory, layer, GRADIENTS)
-    weight_gradients = gradients[: layer.fan_in]
-    weights = _transposed(memory, parameters_of(memory, layer, WEIGHTS)[: layer.fan_in])
+def _convolution_backward(
+    memory: Memory, layer: np.record, count: int, transposed: np.ndarray
+) -> None:
     patches = patch_matrix(memory, layer, PATCHES)
     patch_deltas = patch_matrix(memory, layer, PATCH_DELTAS)
-    zeros = repeated(memory.scratch, 0, len(patches))
-    _clear(gradients)
+    zeros = block(memory.scratch, ZEROS, 1, 0, 0)
     for image in range(count):
         deltas = by_position(memory.deltas, image, layer)
-        _gate_and_sum(deltas, by_position(memory.values, image, layer), layer, gradients)
         exchange_patches(memory.values, image, patches, layer, np.bool_(False))
-        dense_product(weight_gradients, weight_gradients, patches.T, deltas, NO_FLOOR, np.intp(0))
-        if to_inputs:
-            dense_product(patch_deltas, zeros, deltas, weights, NO_FLOOR, np.intp(0))
-            _clear(block(memory.deltas, image, 1, layer.source, layer.inputs))
+        _add_gradients(memory, layer, patches, by_position(memory.values, image, layer), deltas)
+        if len(transposed):
+            product(patch_deltas, zeros, deltas, transposed, NO_FLOOR, memory.live)
+            _clear(block(memory.deltas, image, 1, layer.source, layer.inputs), zeros)
             exchange_patches(memory.deltas, image, patch_deltas, layer, np.bool_(True))
 
 
@@ -131,7 +102,13 @@ def backward(memory: Memory, count: int, to_inputs: bool) -> None:
     """From the last layers' `deltas`, find the gradients and, if asked, the inputs' deltas."""
     for index in range(len(memory.layers) - 1, -1, -1):
         layer = memory.layers[index]
+        _clear(parameters_of(memory, layer, GRADIENTS), block(memory.scratch, ZEROS, 1, 0, 0))
+        # The transposed weights carry the deltas down; with no rows, nothing is carried.
+        rows, columns = layer.width if index or to_inputs else 0, -(-layer.fan_in // LINE) * LINE
+        transposed = view(memory.scratch, TRANSPOSED, 0, rows, columns, columns | LINE)
+        if rows:
+            transpose(parameters_of(memory, layer, WEIGHTS)[: layer.fan_in], transposed)
         if layer.stride:
-            _convolution_backward(memory, layer, count, index > 0)
+            _convolution_backward(memory, layer, count, transposed)
         else:
-            _linear_backward(memory, layer, count, index > 0 or to_inputs)
+            _linear_backward(memory, layer, count, transposed)

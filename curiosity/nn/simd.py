@@ -24,6 +24,11 @@ def padded(count: int) -> int:
     return -(-count // LINE) * LINE
 
 
+def spread(count: int) -> int:
+    """Padded to an odd number of lines, so that a column's lines use all of the cache's sets."""
+    return padded(count) | LINE
+
+
 def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     """A float32 matrix that starts on a cache line, so that no vector straddles two."""
     memory = np.zeros(rows * columns + LINE, np.float32)
@@ -101,6 +106,19 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
         builder.store(value, _address(builder, matrix, row, column, vector.width), align=4)
 
     return _instruction(types.void, (matrix, types.intp, types.intp, vector), emit)
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start fetching this element's cache line."""
+
+    def emit(builder: Any, *place: Any) -> None:
+        address = builder.bitcast(_address(builder, *place, 1), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+
+    return _instruction(types.void, (matrix, types.intp, types.intp), emit)
 
 
 @intrinsic
@@ -210,11 +228,6 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def bit_count(_: Any, bits: Any) -> Any:
-    return _instruction(types.int64, (types.int64,), lambda builder, bits: builder.ctpop(bits))
-
-
-@intrinsic
 def transpose_square(_: Any, source: Any, row: Any, column: Any, target: Any) -> Any:
     """Write the `LINE`-sided square of `source` at (row, column) to (column, row) of `target`."""
     half = LINE // 2
@@ -260,12 +273,9 @@ def view(_: Any, matrix: Any, row: Any, column: Any, rows: Any, columns: Any, pi
 
 @intrinsic
 def element(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """matrix[row, column] of any layout, without the test for negative indices."""
+    """matrix[row, column], without the test for negative indices."""
 
-    def emit(builder: Any, matrix: Any, *index: Any) -> Any:
-        down, across = (
-            builder.mul(builder.extract_value(matrix.strides, i), index[i]) for i in (0, 1)
-        )
-        return builder.load(cgutils.pointer_add(builder, matrix.data, builder.add(down, across)))
+    def emit(builder: Any, *place: Any) -> Any:
+        return builder.load(builder.bitcast(_address(builder, *place, 1), _FLOAT.as_pointer()))
 
     return _instruction(types.float32, (matrix, types.intp, types.intp), emit)
