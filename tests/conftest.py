@@ -30,7 +30,7 @@ def train(seed, mean=0.0, spread=1.0, stream=0):
 
 
 class Project:
-    """Runs pytest on a file of claims, in this process unless told otherwise."""
+    """Runs pytest on a file of claims, in this process."""
 
     def __init__(self, pytester):
         self.pytester, self.path = pytester, pytester.path
@@ -45,9 +45,6 @@ class Project:
 
     def run(self, *arguments):
         return self.pytester.runpytest_inprocess(*ONLY_OURS, *arguments)
-
-    def run_for_real(self, *arguments):
-        return self.pytester.runpytest_subprocess(*ONLY_OURS, *arguments)
 
     def record(self, folder="out"):
         """claims.json, as any strict JSON parser would see it."""
@@ -89,7 +86,7 @@ def project(harness_imported, pytester, monkeypatch):
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
-    # Worker processes and figures take most of a second each. `run_for_real` has both.
+    # Worker processes and figures take most of a second each. test_processes.py has both.
     monkeypatch.setattr(render, "write_report", lambda record, directory: None)
     with ThreadPoolExecutor(1) as thread:
         monkeypatch.setattr(bench, "Runner", partial(bench.Runner, executor=thread))

@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from curiosity import stats
 from curiosity.errors import SettingError
 from curiosity.nightly.edits import edits_since, replaced_arms
-from curiosity.report.record import RecordError, read_record
+from curiosity.report.record import RecordError, is_judged, read_record, values_at
 from curiosity.report.schema import ArmRecord, Claim, Comparison, Read, Series
 from curiosity.report.schema import Baseline as BaselineRecord
 from curiosity.stats.ranks import FAMILY_ALPHA
@@ -31,13 +31,14 @@ class Baseline:
         self.claims = {claim["id"]: claim for claim in self.record["claims"]}
         self._series: dict[tuple[str, str], Series] = {}
         jobs, arms = self.record["jobs"], self.record["arms"]
-        # Where a merged report holds runs of several versions of an arm, the newest counts.
-        for claim in sorted(self.claims.values(), key=lambda claim: jobs[claim["job"]]["started"]):
+        # The values behind an error are no reference. Of several versions of an arm, the newest is.
+        judged = filter(is_judged, self.claims.values())
+        for claim in sorted(judged, key=lambda claim: jobs[claim["job"]]["started"]):
             for read in claim["reads"]:
                 arm = arms[read["arm"]]
                 self._series[arm["id"], read["metric"]] = arm["metrics"][read["metric"]]
         if not self._series:
-            raise RecordError(f"{path} holds no trained runs, so it cannot be a baseline.")
+            raise RecordError(f"{path} has no verdict on trained runs, so it is no baseline.")
 
     @property
     def family(self) -> int:
@@ -101,7 +102,7 @@ class Baseline:
 
     def _compare(self, read: Read, arm: ArmRecord, before: Series, tonight: Series) -> Comparison:
         old = np.array([value for value in before["values"] if not math.isnan(value)])
-        new = np.array([*_values_at(tonight, read["seeds"])])
+        new = np.array(values_at(tonight, read["seeds"]))
         shift = stats.find_shift(old, new, self.family)
         pooled = np.concatenate((old, new))
         # A constant that another processor rounds differently outranks every baseline value.
@@ -135,8 +136,3 @@ def describe_shift(comparison: Comparison) -> str:
         f"(p = {comparison['p_value']:.1e}, {comparison['baseline_seeds']} baseline seeds against "
         f"{comparison['seeds']} fresh)"
     )
-
-
-def _values_at(series: Series, seeds: list[int]) -> Iterator[float]:
-    by_seed = dict(zip(series["seeds"], series["values"], strict=True))
-    return (by_seed[seed] for seed in seeds)

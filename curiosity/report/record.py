@@ -19,6 +19,7 @@ from curiosity.report.schema import (
     Mode,
     Read,
     Record,
+    Series,
     Verdict,
 )
 from curiosity.runs.atomic import write_atomically
@@ -88,9 +89,12 @@ def encode_finding(finding: FindingRecord) -> dict[str, Any]:
 
 def values_of(record: Record, read: Read) -> list[Any]:
     """The number, curve or grid of each seed that a claim or an exhibit used."""
-    series = record["arms"][read["arm"]]["metrics"][read["metric"]]
+    return values_at(record["arms"][read["arm"]]["metrics"][read["metric"]], read["seeds"])
+
+
+def values_at(series: Series, seeds: Iterable[Any]) -> list[Any]:
     by_seed = dict(zip(series["seeds"], series["values"], strict=True))
-    return [by_seed[seed] for seed in read["seeds"]]
+    return [by_seed[seed] for seed in seeds]
 
 
 def x_of(record: Record, series: ExhibitSeries) -> list[Any] | None:

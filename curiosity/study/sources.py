@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from curiosity.report.record import values_at
 from curiosity.report.schema import ArmRecord, Record, Series
 from curiosity.runs.arm import Arm
 from curiosity.runs.files.arm import RecordedArm
@@ -107,8 +108,7 @@ class Replay:
         key = self._key(metric, arm)
         recorded = self._arms[key]
         series = recorded["metrics"][metric.id]
-        by_seed = dict(zip(series["seeds"], series["values"], strict=True))
-        if missing := [seed for seed in seeds if seed not in by_seed]:
+        if missing := sorted(set(seeds) - set(series["seeds"])):
             raise self._lacks(
                 f"{len(missing)} of the {len(seeds)} seeds needed for {metric.name!r} of arm "
                 f"{arm.label!r}: seed {missing[0]} is the first that is missing"
@@ -116,7 +116,7 @@ class Replay:
         record = recorded.copy()
         record["label"] = arm.label
         record["runs"] = {str(seed): recorded["runs"][str(seed)] for seed in seeds}
-        values = [by_seed[seed] for seed in seeds]
+        values = values_at(series, seeds)
         record["metrics"] = {metric.id: Series(name=metric.name, seeds=list(seeds), values=values)}
         return Column(key, record)
 

@@ -5,6 +5,9 @@ import sys
 
 from distributed import LocalCluster
 
+from curiosity.plugin import bench
+from curiosity.runs.runner import Runner
+
 CLAIMS = """
     import os, pathlib, time
 
@@ -26,11 +29,12 @@ def findings(project, folder):
     return {claim["id"]: claim["findings"] for claim in project.record(folder)["claims"]}
 
 
-def test_the_numbers_are_the_same_with_any_workers_xdist_or_dask(project):
+def test_the_numbers_are_the_same_with_any_workers_xdist_or_dask(project, monkeypatch):
     project.write(CLAIMS)
     project.run("--claims-report=thread").assert_outcomes(passed=2)
     expected = findings(project, "thread")
-    assert expected["test_claims.py::test_ratio"][0]["seeds"] > 6
+    assert expected["test_claims.py::test_median"][0]["seeds"] > 6  # it took several looks
+    monkeypatch.setattr(bench, "Runner", Runner)  # with real workers again
     loopback = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         ways = {
@@ -41,7 +45,7 @@ def test_the_numbers_are_the_same_with_any_workers_xdist_or_dask(project):
         }
         for name, options in ways.items():
             places = f"--claims-store={name}-runs", f"--claims-report={name}"
-            project.run_for_real(*places, *options).assert_outcomes(passed=2)
+            project.run(*places, *options).assert_outcomes(passed=2)
             assert findings(project, name) == expected
 
 
