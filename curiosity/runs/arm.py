@@ -13,7 +13,7 @@ from typing import Any
 
 from curiosity.errors import SettingError, suggest
 from curiosity.runs.sources import project_root
-from curiosity.runs.values import Describer, digest, qualified_name
+from curiosity.runs.values import Describer, digest, module_of, qualified_name
 
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -45,6 +45,11 @@ class Arm:
     @property
     def function(self) -> Callable[..., Any]:
         return self._function
+
+    @property
+    def module(self) -> str:
+        """The name of the module that defines the function."""
+        return module_of(definition_of(self._function))
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -93,7 +98,7 @@ class Arm:
 
     def _build_description(self) -> dict[str, Any]:
         definition = definition_of(self._function)
-        describer = Describer(project_root(definition.__module__))
+        describer = Describer(project_root(self.module))
         function = describer.describe(self._function)
         description = {"function": function, "settings": describer.describe(self._resolved)}
         if not isinstance(function, str):  # a closure, bound method or callable object

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from curiosity.errors import SettingError
-from curiosity.runs.arm import Arm, definition_of
+from curiosity.runs.arm import Arm
 from curiosity.runs.inputs import content_digest
 from curiosity.runs.libraries import PYTHON, installed_version, library_versions
 from curiosity.runs.reach import Reach
@@ -53,7 +53,7 @@ class Fingerprint:
 
 def fingerprint(arm: Arm) -> Fingerprint:
     reach = Reach()
-    call = reach.describe([arm.function, arm.resolved], definition_of(arm.function).__module__)
+    call = reach.describe([arm.function, arm.resolved], arm.module)
     modules, packages = _follow_imports(reach)
     try:
         inputs = {str(path): content_digest(path) for path in arm.inputs}

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from curiosity.runs.arm import Arm, definition_of
+from curiosity.runs.arm import Arm
 from curiosity.runs.fingerprint import Dependencies, fingerprint
 from curiosity.runs.run import Results, Run
 from curiosity.runs.sources import file_source, locate
@@ -41,7 +41,7 @@ class Plan:
     def provenance(self) -> dict[str, Any]:
         """What `curiosity store` needs to tell, without importing anything, if a run is stale."""
         dependencies = self.fingerprint.dependencies
-        module = sys.modules.get(definition_of(self.arm.function).__module__)
+        module = sys.modules.get(self.arm.module)
         home = Path(getattr(module, "__file__", None) or "")
         return {
             "arm": {"id": self.arm.id, "label": self.arm.label, **self.arm.describe()},

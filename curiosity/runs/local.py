@@ -5,7 +5,9 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import threading
 import time
+import weakref
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from multiprocessing.connection import Connection
@@ -40,14 +42,21 @@ class LocalWorkers(Workers):
             self._discard(process)
         idle = [process for process in self._processes if process.is_idle()]
         if not idle:
-            idle.append(_Process())
-            self._processes += idle
+            return self._start_process(task, seed)
         process = max(idle, key=lambda process: task.fingerprint in process.loaded)
         try:
             return process.start(task, seed)
         except BrokenExecutor:  # it died a moment ago
             self._discard(process)
             return self.submit(task, seed)
+
+    def _start_process(self, task: Task, seed: int) -> Future:
+        self._processes.append(_Process())
+        future = self._processes[-1].start(task, seed)
+        # At exit, loky waits for its runs before `atexit` gets a turn. The hook that it uses is
+        # the only way in ahead of it; the last one registered is called first.
+        threading._register_atexit(_close, weakref.ref(self))  # type: ignore[attr-defined]
+        return future
 
     def elapsed(self, future: Future) -> float:
         """Time spent training: starting a process and importing libraries do not count."""
@@ -114,6 +123,11 @@ class _Process:
         self._executor.shutdown(kill_workers=True)
         self.lifeline.close()
         self._watched_end.close()
+
+
+def _close(reference: "weakref.ref[LocalWorkers]") -> None:
+    if workers := reference():
+        workers.close()
 
 
 def _die_with(lifeline: Connection) -> None:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from curiosity.runs.bytecode import code_digest, uses
+from curiosity.runs.environments import registration_of
 from curiosity.runs.sources import (
     absolute_name,
     entry_point_module,
@@ -22,7 +23,14 @@ from curiosity.runs.sources import (
     project_root,
     travels_by_value,
 )
-from curiosity.runs.values import Describer, closure_of, digest, qualified_name, wrapped_by
+from curiosity.runs.values import (
+    Describer,
+    closure_of,
+    digest,
+    module_of,
+    qualified_name,
+    wrapped_by,
+)
 
 # Filled in lazily, or dependent on where in its file a class stands.
 _CLASS_BOOKKEEPING = {
@@ -51,6 +59,7 @@ class Reach:
         self.sent_code: list[Any] = []
         self.globals: dict[Global, tuple[str, Any]] = {}  # digest and value
         self.assigned: set[Global] = set()  # by the run itself
+        self.environments: dict[str, Any] = {}  # Gymnasium's registrations, by id
         self.imports_by_name = False
         self._seen: dict[int, Any] = {}
         self._pending: deque[Any] = deque()
@@ -62,8 +71,10 @@ class Reach:
             code = self._pending.popleft()
             if isinstance(code, type):
                 self._follow_class(code)
-            else:
+            elif isinstance(code, FunctionType):
                 self._follow_function(code)
+            else:  # an environment's registration
+                self.sent_code.append(_Exact(self, project_root(module), sent=True).describe(code))
         return description
 
     def digest_global(self, variable: Global, value: Any) -> str:
@@ -71,6 +82,14 @@ class Reach:
 
     def add_module(self, module: str) -> None:
         (self.sent_modules if travels_by_value(module) else self.modules).add(module)
+
+    def add_text(self, text: str) -> None:
+        """Note the module or registered environment that a string names, if any."""
+        if module := entry_point_module(text):
+            self.modules.add(module)
+        elif text not in self.environments and (registration := registration_of(text)):
+            self.environments[text] = registration
+            self._pending.append(registration)
 
     def add_code(self, code: Any, module: str) -> None:
         """Note a function or class, and follow it later if it is the user's."""
@@ -86,11 +105,12 @@ class Reach:
         if travels_by_value(module):
             describer = _Exact(self, project_root(module), sent=True)
             self.sent_code.append([code_digest(function.__code__), describer.describe(read)])
-            self.modules.update(filter(None, map(entry_point_module, used.strings)))
             self.imports_by_name |= not used.names.isdisjoint({"import_module", "__import__"})
         else:
             self._add_globals(module, read)
             self.assigned.update(Global(module, name) for name in used.globals_assigned)
+        for text in sorted(used.strings):
+            self.add_text(text)
         held = [*read.values(), *closure_of(function).values()]
         for dots, name in used.imports:
             held.append(self._import(absolute_name(dots, name, namespace.get("__package__"))))
@@ -121,7 +141,7 @@ class Reach:
 
     def _follow_class(self, cls: type) -> None:
         attributes = {k: v for k, v in vars(cls).items() if k not in _CLASS_BOOKKEEPING}
-        describer = _Exact(self, project_root(cls.__module__), sent=True)
+        describer = _Exact(self, project_root(module_of(cls)), sent=True)
         ancestry = describer.describe([type(cls), *cls.__bases__])
         if not is_importable(cls):
             self.sent_code.append([ancestry, describer.describe(dict(sorted(attributes.items())))])
@@ -131,7 +151,7 @@ class Reach:
                 for name, value in attributes.items()
                 if not name.startswith("__") or isinstance(value, FunctionType)
             }
-            self._add_globals(cls.__module__, own)
+            self._add_globals(module_of(cls), own)
 
     def _add_globals(self, module: str, values: dict[str, Any]) -> None:
         self.modules.add(module)
@@ -149,10 +169,10 @@ def home_of(function: FunctionType) -> str:
 
 def is_importable(thing: Any) -> bool:
     """Whether a worker can find this function or class by its name."""
-    found = sys.modules.get(getattr(thing, "__module__", None) or "")
+    found = sys.modules.get(module_of(thing))
     for part in getattr(thing, "__qualname__", "<unnamed>").split("."):
         found = getattr(found, part, None)
-    return found is thing and not travels_by_value(thing.__module__)
+    return found is thing and not travels_by_value(module_of(thing))
 
 
 def _is_users(module: str) -> bool:
@@ -160,7 +180,7 @@ def _is_users(module: str) -> bool:
 
 
 def _is_library_code(thing: Any) -> bool:
-    return is_importable(thing) and locate(thing.__module__).kind != "project"
+    return is_importable(thing) and locate(module_of(thing)).kind != "project"
 
 
 class _Exact(Describer):
@@ -176,12 +196,12 @@ class _Exact(Describer):
         self._sent = sent
 
     def describe(self, value: Any) -> Any:
-        if module := entry_point_module(value):
-            self._reach.modules.add(module)
+        if isinstance(value, str):
+            self._reach.add_text(value)
         return [type(value).__name__, super().describe(value)]
 
     def describe_class(self, cls: type) -> Any:
-        self._reach.add_code(cls, cls.__module__)
+        self._reach.add_code(cls, module_of(cls))
         return qualified_name(cls)
 
     def describe_module(self, module: ModuleType) -> Any:
@@ -192,11 +212,11 @@ class _Exact(Describer):
 
     def describe_function(self, function: FunctionType) -> Any:
         if _is_library_code(function):
-            self._reach.modules.add(function.__module__)
+            self._reach.modules.add(module_of(function))
             return qualified_name(function)
         home = home_of(function)
         self._reach.add_code(function, home)
-        self._reach.add_module(function.__module__ or home)
+        self._reach.add_module(module_of(function))
         state = [closure_of(function), function.__defaults__, function.__kwdefaults__]
         state.append(vars(function))
         # Imported code counts by its file; its bytecode varies with pytest's assert rewriting.
@@ -206,13 +226,13 @@ class _Exact(Describer):
 
     def describe_wrapper(self, wrapper: Any) -> Any:
         if _is_library_code(wrapper):
-            self._reach.modules.add(wrapper.__module__)
+            self._reach.modules.add(module_of(wrapper))
             return qualified_name(wrapper)
         inner, decorators = wrapped_by(wrapper), None
         if isinstance(inner, FunctionType) and travels_by_value(home_of(inner)):
             with contextlib.suppress(OSError):  # typed at a prompt
                 decorators = inspect.getsource(inner).partition("def ")[0]
-        if _is_users(type(wrapper).__module__):
+        if _is_users(module_of(type(wrapper))):
             options = vars(wrapper)
         else:
             options = vars(wrapper).get("targetoptions")  # numba's
@@ -220,9 +240,9 @@ class _Exact(Describer):
 
     def describe_object(self, value: Any) -> Any:
         kind = type(value)
-        if inspect.isbuiltin(value) and value.__module__:
-            self._reach.modules.add(value.__module__)
+        if inspect.isbuiltin(value):
+            self._reach.modules.add(module_of(value))
         is_data = isinstance(value, _PLAIN_DATA) or dataclasses.is_dataclass(kind)
-        if self._sent or is_data or inspect.isbuiltin(value) or _is_users(kind.__module__):
+        if self._sent or is_data or inspect.isbuiltin(value) or _is_users(module_of(kind)):
             return super().describe_object(value)
         return self.describe(kind)

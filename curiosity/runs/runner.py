@@ -133,7 +133,7 @@ class Runner:
         if self._scheduler is not None:
             from curiosity.runs.cluster import ClusterWorkers
 
-            return ClusterWorkers(self._scheduler)
+            return ClusterWorkers(self._scheduler, self._voice.say)
         import loky
 
         from curiosity.runs.local import LocalWorkers

@@ -56,6 +56,8 @@ class Store:
     def claim(self, key: str) -> "Claim | None":
         """The right to train a run, or None if it is taken."""
         with self._errors("write to"):
+            if not self.folder.exists():
+                write_atomically(self.folder / ".gitignore", "*\n")
             if not self.marker.exists():
                 write_atomically(self.marker, json.dumps({"format": runfile.FORMAT}) + "\n")
             lock = FileLock(self.folder / f".{key}.lock", thread_local=False)

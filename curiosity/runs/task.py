@@ -38,7 +38,7 @@ def pack(arm: Arm, fingerprint: Fingerprint) -> Task:
     reach = fingerprint.reach
     with _sent_by_value(reach.sent_modules):
         try:
-            call = _dumps((arm.function, dict(arm.settings)))
+            call = _dumps((arm.function, dict(arm.settings), reach.environments))
         except Exception as error:
             raise SettingError(
                 f"{arm.label} cannot be sent to a worker: {error}. "

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from curiosity.errors import CuriosityError, RunError, SourceChanged, WorkerRefused
+from curiosity.runs.environments import register
 from curiosity.runs.fingerprint import Dependencies, is_statistics
 from curiosity.runs.inputs import files_under
 from curiosity.runs.libraries import PYTHON, library_versions
@@ -47,7 +48,7 @@ class _Worker:
     def __init__(self) -> None:
         # Runs share a process's random generators and CPU clock, so they take turns.
         self.turn = threading.Lock()
-        self._fresh_globals: dict[Global, str] = {}
+        self._own_globals: dict[Global, tuple[Any, str]] = {}
         self._unexplained_modules: set[str] = set()
         self._unexplained_packages: set[str] = set()
         self._generated: set[str] = set()
@@ -56,7 +57,8 @@ class _Worker:
 
     def train(self, task: Task, seed: int) -> Outcome:
         with self._watching(task):
-            function, settings = pickle.loads(task.call)
+            function, settings, environments = pickle.loads(task.call)
+            register(environments)
             with self._globals_of(task):
                 cpu, wall = _cpu_seconds(), time.perf_counter()
                 returned = function(seed=seed, **settings)
@@ -113,9 +115,7 @@ class _Worker:
             for variable, (expected, pickled) in task.globals.items():
                 owner, name = _owner_of(variable)
                 value = vars(owner).get(name, _ABSENT)
-                if variable not in self._fresh_globals:
-                    self._fresh_globals[variable] = Reach().digest_global(variable, value)
-                if self._fresh_globals[variable] == expected:
+                if self._first_digest(variable, value) == expected:
                     continue
                 if pickled is None:
                     raise WorkerRefused(
@@ -128,6 +128,12 @@ class _Worker:
                 else:
                     undo.callback(setattr, owner, name, value)
             yield
+
+    def _first_digest(self, variable: Global, value: Any) -> str:
+        """Taken once an object, so that a cache which fills up in the worker is left alone."""
+        if variable not in self._own_globals or self._own_globals[variable][0] is not value:
+            self._own_globals[variable] = (value, Reach().digest_global(variable, value))
+        return self._own_globals[variable][1]
 
 
 _WORKER = _Worker()

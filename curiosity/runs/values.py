@@ -36,9 +36,15 @@ def digest(description: Any) -> str:
     return hashlib.sha256(json.dumps(description).encode()).hexdigest()
 
 
+def module_of(thing: Any) -> str:
+    """Compiled types may have no `__module__`, or one that is not a string."""
+    module = getattr(thing, "__module__", None)
+    return module if isinstance(module, str) else "builtins"
+
+
 def qualified_name(thing: Any) -> str:
     """`module.name`, spelt the same however the module was imported or installed."""
-    module = getattr(thing, "__module__", None) or "builtins"
+    module = module_of(thing)
     if is_test_file(module):  # its package depends on pytest's import mode
         module = module.rpartition(".")[2]
     elif module.startswith(("curiosity.claims", "curiosity.fixtures")):  # moved there in the wheel
@@ -170,7 +176,7 @@ class Describer:
             for name in [n for n in fields if isinstance(getattr(kind, n, None), cached_property)]:
                 del fields[name]
             return {"<type>": self.describe(kind), **self._fields(fields)}
-        if kind.__module__.startswith("torch") and hasattr(value, "detach"):
+        if module_of(kind).startswith("torch") and hasattr(value, "detach"):
             # A pickled tensor holds a memory address.
             tensor = value.detach().cpu()
             parts = [str(tensor.dtype), value.requires_grad, np.array(tensor.tolist())]
@@ -186,5 +192,5 @@ def _pickled_state(value: Any) -> Any:
     except Exception:  # a lock or an open file, say; each type raises its own error
         return None
     if isinstance(recipe, str):
-        return [getattr(value, "__module__", None), recipe]
+        return [module_of(value), recipe]
     return [list(part) if isinstance(part, Iterator) else part for part in recipe]

@@ -10,6 +10,7 @@ import sys
 import threading
 from random import gauss
 
+import gymnasium
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
@@ -198,3 +199,19 @@ def test_a_run_during_which_its_files_change_is_not_stored(runner, project, edit
     with pytest.raises((SourceChanged, RunError), match=r"editor|input\.txt"):
         runner.runs([Arm(project.load("editor").train, edited=edited).reading("input.txt")], [0])
     assert runner.trained == trained
+
+
+def test_an_environment_registered_only_in_this_process_reaches_the_worker(runner, monkeypatch):
+    class Corridor(gymnasium.Env):
+        observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+        def __init__(self, length):
+            self.length = length
+
+    def train(seed, env):
+        return {"score": gymnasium.make(env).unwrapped.length}
+
+    for length in (3, 4):
+        spec = gymnasium.envs.registration.EnvSpec("Hall-v0", Corridor, kwargs={"length": length})
+        monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+        assert values(runner, Arm(train, env="Hall-v0"), [0]) == [length]

@@ -135,7 +135,7 @@ def test_prune_deletes_nothing_that_the_store_did_not_write(in_process, store, c
     assert len(listed(capsys, store, "prune", "--all")) == 2
     assert Store(store).claim("d" * 32) is None
     busy.release()
-    assert set(store.iterdir()) == {*foreign, link, Store(store).marker}
+    assert set(store.iterdir()) == {*foreign, link, Store(store).marker, store / ".gitignore"}
 
 
 def test_the_listing_shows_labels_as_text(in_process, store, capsys):
