@@ -163,6 +163,12 @@ def test_training_and_evaluation_monitors_are_neither_merged_nor_counted_twice(t
     assert by_arm(read_results(tmp_path, files="eval/*.csv")) == {"ppo": [4]}
 
 
+def test_picking_one_kind_of_log_does_not_hide_a_run_that_lacks_it(tmp_path):
+    write(tmp_path, {"ppo/seed0/monitor.csv": monitor((1, 1)), "ppo/seed1/progress.csv": ""})
+    with pytest.raises(ResultFileError, match="may have crashed: ppo/seed1"):
+        read_results(tmp_path, files="monitor.csv")["ppo"]
+
+
 def test_a_file_an_arm(tmp_path):
     write(tmp_path, {"sac.txt": "1\n2\n", "td3.csv": "seed,r,length\n0,3,9\n", "notes.txt": "Hi"})
     results = read_results(tmp_path)

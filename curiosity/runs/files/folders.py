@@ -94,8 +94,7 @@ def _list(root: Path, pattern: str | None) -> tuple[list[Path], list[Parts]]:
             if path.match(pattern) if pattern else is_result:
                 paths.append(path)
     bare = folders.difference(*(path.parents for path in paths))
-    wanted = [f for f in sorted(bare) if not (pattern and any(f.iterdir()))]
-    return paths, [folder.relative_to(root).parts for folder in wanted]
+    return paths, [folder.relative_to(root).parts for folder in sorted(bare)]
 
 
 def _unreadable(error: OSError) -> NoReturn:

@@ -11,14 +11,9 @@ from curiosity.runs.files.names import clean_label, label_key
 from curiosity.runs.files.numbers import is_blank, to_number, why_no_number
 from curiosity.runs.files.options import option, quoted
 from curiosity.runs.files.rows import Runs, find_runs
+from curiosity.runs.files.summaries import refuse_unlabelled_total, without_summaries
 from curiosity.runs.files.table import INDEX, Table
-from curiosity.stats.wording import list_some
 
-_SUMMARIES = {
-    *("total", "totals", "grand total", "sum", "mean", "average", "avg", "median", "count"),
-    *("std", "sd", "stdev", "std dev", "sem", "min", "max"),
-}
-_SUMMARY_ROWS = 10  # How far from the end of a table to look for them.
 _NAMED_PROBLEMS = 1000
 
 
@@ -26,7 +21,7 @@ def table_arms(table: Table, label: str, one_arm: bool = False) -> ArmReaders:
     """If no column names the arms, `one_arm` makes the columns metrics of the arm `label`."""
     table = _selected(table)
     roles = find_roles(table)
-    table = _without_summaries(table, roles)
+    table = without_summaries(table, roles)
     if rows_are_steps(table, roles):
         raise table.error(
             f"the rows are steps (column {roles.step!r}), and steps are not seeds. Name the column "
@@ -48,7 +43,7 @@ def table_arms(table: Table, label: str, one_arm: bool = False) -> ArmReaders:
         )
     if roles.seed is None and INDEX in table.names:
         roles = replace(roles, seed=INDEX)
-    _refuse_unlabelled_total(table, scores)
+    refuse_unlabelled_total(table, scores)
     if len(table.names) == 1:
         return {label: partial(_column_arm, table, roles, scores[0], label)}
     if one_arm or (len(scores) == 1 and roles.seed):
@@ -73,36 +68,6 @@ def _selected(table: Table) -> Table:
         note = f"Only rows with {column} = {text} are read: {matches.sum():,} of {len(table):,}."
         table = table.keeping(matches, note)
     return table
-
-
-def _without_summaries(table: Table, roles: Roles) -> Table:
-    keep = np.ones(len(table), dtype=bool)
-    for position in range(max(0, len(table) - _SUMMARY_ROWS), len(table)):
-        row = table.cells.iloc[position]
-        words = {name for name, cell in row.items() if _is_summary(cell)}
-        if roles.seed is not None and not is_blank(row[roles.seed]):
-            words &= {roles.seed}  # An arm may well be called "mean" or "max".
-        elif roles.arm and roles.arm in words and (table[roles.arm] == row[roles.arm]).sum() > 1:
-            words = set()
-        keep[position] = not words
-    if keep.all():
-        return table
-    rows = list_some([table.row(position) for position in np.flatnonzero(~keep).tolist()])
-    return table.keeping(keep, f"{table.source}: left out as a summary of other rows: {rows}.")
-
-
-def _is_summary(cell: object) -> bool:
-    return label_key(str(cell)).rstrip(":") in _SUMMARIES
-
-
-def _refuse_unlabelled_total(table: Table, scores: list[str]) -> None:
-    for name in scores:
-        *above, last = np.nan_to_num(table.numbers(name)).tolist()
-        # Small whole numbers add up by chance too often.
-        is_telling = np.count_nonzero(above) > 2 and (abs(last) > 100 or last % 1)
-        if not (is_telling and np.isclose(sum(above), last, rtol=1e-6, atol=0)):
-            return
-    raise table.error(f"{table.row(len(table) - 1)} is the total of the rows above. Remove it.")
 
 
 def _long_arms(table: Table, roles: Roles, column: str) -> ArmReaders:

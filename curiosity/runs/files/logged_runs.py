@@ -47,7 +47,7 @@ def _arm(label: str, source: str, runs: Runs, options: ReadOptions) -> RecordedA
         if first.seed == second.seed:
             raise ResultFileError(
                 f"{source}, arm {label!r}: duplicated seed {first.seed}: {_name(first)} and "
-                f"{_name(second)}. Remove one, or pick files with {option('files')}."
+                f"{_name(second)}. Remove one."
             )
     measured: dict[str, Measured] = {}
     notes, faults = [], []

@@ -28,8 +28,9 @@ _PLAIN = {
 
 def to_number(cell: object, decimal: str | None) -> float | None:
     """None if the cell is no number, or if its value depends on a decimal mark that is unknown."""
-    if not isinstance(cell, str):
-        return float(cell) if isinstance(cell, int | float | np.number | np.bool_) else None
+    if isinstance(cell, float | np.floating):
+        return float(cell)
+    cell = str(cell)
     if decimal is None:
         point, comma = _read(cell, "."), _read(cell, ",")
         return comma if point is None else point if comma in (None, point) else None
@@ -60,7 +61,7 @@ def to_numbers(cells: np.ndarray, decimal: str | None) -> Values:
     if decimal == ".":
         try:
             return cells.astype(np.float64)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             pass  # Some cell needs a closer look.
     numbers = (to_number(cell, decimal) for cell in cells)
     return np.array([math.nan if number is None else number for number in numbers])

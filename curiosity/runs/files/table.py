@@ -65,8 +65,8 @@ class Table:
     def sample(self, name: str) -> list[object]:
         """Some filled cells from all over a column."""
         cells = self[name]
-        filled = cells[cells != ""] if len(cells) < 100 * _SAMPLED_CELLS else cells
-        spread = filled[:: max(1, len(filled) // _SAMPLED_CELLS)]
+        if ((spread := _spread_over(cells)) == "").any():
+            spread = _spread_over(cells[cells != ""])
         return [cell for cell in spread if not numbers.is_blank(cell)]
 
     def is_numeric(self, name: str) -> bool:
@@ -106,6 +106,10 @@ class Table:
         return self.separator in (";", "\t") and any(
             numbers.decimal_shown_by(self.sample(name)) == "," for name in self.names
         )
+
+
+def _spread_over(cells: np.ndarray) -> np.ndarray:
+    return cells[:: max(1, len(cells) // _SAMPLED_CELLS)]
 
 
 def make_table(
@@ -148,7 +152,7 @@ def table_from_frame(frame: pd.DataFrame, source: str, options: ReadOptions) -> 
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
     cells = frame.astype(object).where(frame.notna(), "").set_axis(range(1, len(frame) + 1))
     for position in np.flatnonzero(frame.dtypes.map(pd.api.types.is_object_dtype)):
-        if pd.api.types.infer_dtype(cells.iloc[:, position]).startswith("mixed"):
+        if pd.api.types.infer_dtype(cells.iloc[:, position]) in ("mixed", "mixed-integer"):
             plain = [c if pd.api.types.is_scalar(c) else str(c) for c in cells.iloc[:, position]]
             cells.isetitem(position, pd.Series(plain, cells.index, dtype=object))
     return make_table(cells, source, options)

@@ -2,18 +2,17 @@
 
 import csv
 import io
-import json
 import re
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from curiosity.runs.files.arm import UNNAMED
 from curiosity.runs.files.columns import role_of
+from curiosity.runs.files.json_records import json_frame
 from curiosity.runs.files.names import clean_label
 from curiosity.runs.files.numbers import is_blank, is_number, is_value
 from curiosity.runs.files.options import ReadOptions, ResultFileError, option
@@ -45,7 +44,7 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     if not text or text.isspace():
         raise ResultFileError(f"{path} is empty")
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*\[?\s*\{", text):
-        return table_from_frame(_json_frame(text, path), str(path), options)
+        return table_from_frame(json_frame(text, str(path)), str(path), options)
     try:
         return _delimited_table(text, str(path), options)
     except (csv.Error, pd.errors.ParserError) as error:
@@ -66,31 +65,6 @@ def _read_text(path: Path, encoding: str) -> str:
         ) from None
     check_size(path, len(text))
     return text.replace("\0", "")  # The parser would end a cell there.
-
-
-def _json_frame(text: str, path: Path) -> pd.DataFrame:
-    """JSON Lines, or one document: an array of records, or a list of values for each arm."""
-    try:
-        whole = json.loads(text)
-        records = whole if isinstance(whole, list) else [whole]
-    except json.JSONDecodeError:
-        lines = enumerate(text.split("\n"), start=1)
-        records = [_json_line(line, number, path) for number, line in lines if line.strip()]
-    records = [record if isinstance(record, dict) else {UNNAMED: record} for record in records]
-    if len(records) == 1 and all(isinstance(value, list) for value in records[0].values()):
-        return pd.DataFrame(
-            {name: pd.Series(runs, dtype=object) for name, runs in records[0].items()}
-        )
-    if any(isinstance(value, dict) for record in records for value in record.values()):
-        return pd.json_normalize(records)
-    return pd.DataFrame(records, dtype=object)
-
-
-def _json_line(line: str, number: int, path: Path) -> Any:
-    try:
-        return json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ResultFileError(f"{path}: line {number} is not JSON: {error.msg}") from None
 
 
 def _delimited_table(text: str, source: str, options: ReadOptions) -> Table:
