@@ -56,7 +56,8 @@ class DQNLearner:
             np.zeros((2, 1), np.int64),
             workspace(1, width, env.actions),
         )
-        self._step = Transitions.between(*np.zeros((2, 1, width), np.float32), action=np.zeros(1))
+        blank = np.zeros((1, width), np.float32)
+        self._step = Transitions.between(blank, blank, np.zeros(1))
         self._curves: dict[str, list[float]] = {name: [] for name in _REPLAY_CURVES}
 
     def run(self) -> Iterator[None]:

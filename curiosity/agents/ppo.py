@@ -27,12 +27,12 @@ class PPO:
     trunk: Trunk = field(default_factory=Trunk)
     copies: int = 1  # of the environment, stepped together
     rollout_steps: int = 2048  # for each copy
-    epochs: int = 4
-    minibatches: int = 4
+    epochs: int = 10
+    minibatches: int = 32
     discount: float = 0.99
     gae_lambda: float = 0.95
     clip: float = 0.2
-    value_weight: float = 0.5
+    value_weight: float = 0.05  # small, so that large returns do not take over the shared trunk
     entropy_weight: float = 0.01
     standardise_per: str = "minibatch"  # or "rollout"
     learning_rate: float = 3e-4
@@ -139,7 +139,7 @@ class PPOLearner:
             (ledger.mean_bonus, ~rollout.ended),
             (ledger.terminal_bonus, rollout.ended),
         ):
-            mean.add(settings.eta * bonus[steps].sum(), np.count_nonzero(steps))
+            mean.add(settings.eta * bonus[steps].sum(), steps.sum())
         if settings.masked:
             bonus = np.where(rollout.ended, 0.0, bonus)
         if settings.normalise_bonus:

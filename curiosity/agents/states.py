@@ -52,7 +52,7 @@ def intern(table: StateTable) -> int:
     )
     while True:
         slot &= len(table.slots) - 1
-        known = np.int64(table.slots[slot])
+        known = table.slots[slot]
         if known == _EMPTY:
             table.slots[slot] = new
             table.size[0] += 1

@@ -25,15 +25,15 @@ GAME = np.dtype(
             *("steps", "unfed_steps", "searches"),
         )
     ]
-    + [("luck", np.uint64), ("recent", np.int64, (RECENT,)), ("reached_by", np.int64, (CELLS,))]
-    + [(name, np.int16, (CELLS,)) for name in ("body", "blocked", "frontier")]
+    + [("luck", np.uint64), ("recent", np.int64, (RECENT,)), ("blocked", np.uint8, (CELLS,))]
+    + [(name, np.int64, (CELLS,)) for name in ("body", "frontier", "reached_by")]
 )
 
 
 @helper
 def segment(game: np.record, index: int) -> int:
     """The cell of a body segment, counted from the tail. The body is a ring buffer."""
-    return np.int64(game.body[(game.tail + index) % CELLS])
+    return game.body[(game.tail + index) % CELLS]
 
 
 @helper

@@ -65,7 +65,8 @@ def _instruction(result: Any, operands: tuple[Any, ...], emit: Callable[..., Any
     return result(*operands), generate
 
 
-def _address(builder: Any, matrix: Any, row: Any, column: Any, width: int) -> Any:
+def _address(builder: Any, place: tuple[Any, ...], width: int) -> Any:
+    matrix, row, column = place
     pitch = builder.extract_value(matrix.strides, 0)
     start = cgutils.pointer_add(builder, matrix.data, builder.mul(row, pitch))
     return builder.bitcast(builder.gep(start, [column]), ir.VectorType(_FLOAT, width).as_pointer())
@@ -95,7 +96,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any, width: Any) -> Any:
     """matrix[row, column : column + width], for a constant width."""
 
     def emit(builder: Any, matrix: Any, row: Any, column: Any, _: Any) -> Any:
-        return builder.load(_address(builder, matrix, row, column, width.literal_value), align=4)
+        return builder.load(_address(builder, (matrix, row, column), width.literal_value), align=4)
 
     return _instruction(Vector(width.literal_value), (matrix, types.intp, types.intp, width), emit)
 
@@ -103,7 +104,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any, width: Any) -> Any:
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def emit(builder: Any, matrix: Any, row: Any, column: Any, value: Any) -> None:
-        builder.store(value, _address(builder, matrix, row, column, vector.width), align=4)
+        builder.store(value, _address(builder, (matrix, row, column), vector.width), align=4)
 
     return _instruction(types.void, (matrix, types.intp, types.intp, vector), emit)
 
@@ -113,7 +114,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start fetching this element's cache line."""
 
     def emit(builder: Any, *place: Any) -> None:
-        address = builder.bitcast(_address(builder, *place, 1), cgutils.voidptr_t)
+        address = builder.bitcast(_address(builder, place, 1), cgutils.voidptr_t)
         signature = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
         builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
@@ -131,8 +132,8 @@ def copy_first(_: Any, count: Any, source: Any, i: Any, j: Any, target: Any, k: 
     def emit(builder: Any, count: Any, source: Any, i: Any, j: Any, *place: Any) -> None:
         lanes = ir.VectorType(_FLOAT, LINE)([float(lane) for lane in range(LINE)])
         wanted = builder.fcmp_ordered("<", lanes, _spread(builder, count, LINE))
-        address = _address(builder, *place, LINE)
-        new = builder.load(_address(builder, source, i, j, LINE), align=4)
+        address = _address(builder, place, LINE)
+        new = builder.load(_address(builder, (source, i, j), LINE), align=4)
         builder.store(builder.select(wanted, new, builder.load(address, align=4)), address, align=4)
 
     index = types.intp
@@ -235,7 +236,7 @@ def transpose_square(_: Any, source: Any, row: Any, column: Any, target: Any) ->
     def emit(builder: Any, source: Any, row: Any, column: Any, target: Any) -> None:
         lines = [
             builder.load(
-                _address(builder, source, builder.add(row, _INT64(i)), column, LINE), align=4
+                _address(builder, (source, builder.add(row, _INT64(i)), column), LINE), align=4
             )
             for i in range(LINE)
         ]
@@ -247,7 +248,7 @@ def transpose_square(_: Any, source: Any, row: Any, column: Any, target: Any) ->
                 for start in (0, half)
             ]
         for i, line in enumerate(lines):
-            place = _address(builder, target, builder.add(column, _INT64(i)), row, LINE)
+            place = _address(builder, (target, builder.add(column, _INT64(i)), row), LINE)
             builder.store(line, place, align=4)
 
     return _instruction(types.void, (source, types.intp, types.intp, target), emit)
@@ -260,7 +261,7 @@ def view(_: Any, matrix: Any, row: Any, column: Any, rows: Any, columns: Any, pi
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = context.make_array(matrix)(context, builder, values[0])
-        start = builder.bitcast(_address(builder, whole, *values[1:3], 1), whole.data.type)
+        start = builder.bitcast(_address(builder, (whole, *values[1:3]), 1), whole.data.type)
         part = context.make_array(result)(context, builder)
         strides = [builder.mul(values[5], _INT64(4)), _INT64(4)]
         context.populate_array(
@@ -276,6 +277,6 @@ def element(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """matrix[row, column], without the test for negative indices."""
 
     def emit(builder: Any, *place: Any) -> Any:
-        return builder.load(builder.bitcast(_address(builder, *place, 1), _FLOAT.as_pointer()))
+        return builder.load(builder.bitcast(_address(builder, place, 1), _FLOAT.as_pointer()))
 
     return _instruction(types.float32, (matrix, types.intp, types.intp), emit)

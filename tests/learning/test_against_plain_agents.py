@@ -45,7 +45,7 @@ PPO_CASES = {
     ),
     "cartpole": {
         "env": cartpole,
-        "agent": PPO(rollout_steps=64, copies=2),
+        "agent": PPO(rollout_steps=64, copies=2, epochs=2, minibatches=2),
         "bonus": RND(),
         "games": 99,
     },
