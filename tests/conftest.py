@@ -69,7 +69,7 @@ def harness_imported():
         "runs.dispatcher",
         "runs.local",
         "runs.progress",
-        "runs.files",
+        "runs.files.sources",
         "study.study",
     ):
         importlib.import_module(f"curiosity.{module}")

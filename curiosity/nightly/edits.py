@@ -1,6 +1,7 @@
 """How a claim differs from the baseline's copy of it, so that a sliding threshold is seen."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 from curiosity import stats
@@ -20,11 +21,12 @@ def replaced_arms(
     dropped = [arm for arm_id, arm in old.items() if arm_id not in new]
     added = [arm for arm_id, arm in new.items() if arm_id not in old]
     pairs = []
-    while dropped and added:
-        pair = min(((was, now) for was in dropped for now in added), key=_distance)
-        dropped.remove(pair[0])
-        added.remove(pair[1])
-        pairs.append(pair)
+    for was, now in sorted(product(dropped, added), key=_distance):
+        related = was["function"] == now["function"] or was["label"] == now["label"]
+        if related and was in dropped and now in added:
+            dropped.remove(was)
+            added.remove(now)
+            pairs.append((was, now))
     return pairs
 
 

@@ -81,7 +81,7 @@ class Bench:
             option.keyword and f'-k "{option.keyword}"',
             shard and f"--claims-shard {shard[0]}/{shard[1]}",
         ]
-        commit, dirty = provenance.commit(self._config.rootpath)
+        commit, dirty = provenance.commit(self._config.rootpath, self.job.options.report)
         return schema.Job(
             started=self.job.start.isoformat(timespec="seconds"),
             wall_seconds=0.0,

@@ -15,7 +15,7 @@ class Inventory:
 
     def is_gone(self, claim_id: str) -> bool:
         file, *names = claim_id.partition("[")[0].split("::")
-        if not (self._config.rootpath / file).exists():
+        if file not in self._children and not (self._config.rootpath / file).exists():
             return True
         lineage = ["::".join([file, *names[:depth]]) for depth in range(len(names))]
         return any(
@@ -29,8 +29,13 @@ class Inventory:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
-        # --last-failed also stands in for whole files, with an empty result.
-        if report.passed and report.result and isinstance(collector, pytest.Module | pytest.Class):
+        # --last-failed also passes over whole files, giving an empty result.
+        passed_over = not report.result and self._config.getoption("lf", False)
+        if (
+            report.passed
+            and not passed_over
+            and isinstance(collector, pytest.Module | pytest.Class)
+        ):
             self._children[collector.nodeid] = {node.nodeid for node in report.result}
         return report
 

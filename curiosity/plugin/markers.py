@@ -39,7 +39,7 @@ def group_of(item: pytest.Item) -> Group | None:
     def claim_group(name: Any, cells: Any, statement: str = "") -> Group:
         if not isinstance(cells, int) or cells < 1:
             raise TypeError
-        return Group(name=str(name), cells=cells, statement=statement)
+        return Group(name=str(name), cells=cells, statement=str(statement))
 
     return _read(item, claim_group, 'claim_group("name", cells=the number of tests in the group)')
 

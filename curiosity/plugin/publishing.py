@@ -65,7 +65,8 @@ def _write(
             remarks += _what_was_kept(whole, record)
             record = whole
         write_record(record, directory / _FILE)
-        write_report(record, directory)
+        # From the file, so that `curiosity report` gives the very same markdown.
+        write_report(read_record(directory / _FILE), directory)
     return [*remarks, f"Report: {directory / 'claims.md'}"]
 
 

@@ -31,7 +31,7 @@ class Published:
     def beside(self, interval: stats.Interval) -> PublishedRecord:
         value = None if self.value is None else float(self.value)
         return PublishedRecord(
-            text=self.text,
+            text=str(self.text),
             value=value,
             runs=None if self.runs is None else [[float(v) for v in arm] for arm in self.runs],
             contained=None if value is None else interval.contains(value),

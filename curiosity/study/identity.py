@@ -18,8 +18,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from curiosity.runs.arm import definition_of
+from curiosity.runs.bytecode import code_digest
 from curiosity.runs.sources import locate
-from curiosity.runs.values import Describer, closure_of, code_digest, digest, wrapped_by
+from curiosity.runs.values import Describer, closure_of, digest, wrapped_by
 
 Definition = ast.FunctionDef | ast.Lambda
 
@@ -74,10 +75,7 @@ class _SourceDescriber(Describer):
         members = {
             name: member
             for name, member in sorted(vars(cls).items())
-            if not name.startswith("_")
-            or (
-                inspect.isfunction(member) and _definition(member.__code__) and self._is_own(member)
-            )
+            if not name.startswith("_") or _is_written_in(cls, member)
         }
         return self.describe([cls.__bases__, members])
 
@@ -101,6 +99,12 @@ class _SourceDescriber(Describer):
         if package in sys.stdlib_module_names:
             return False
         return package in (self._own_package, "curiosity") or locate(package).kind != "library"
+
+
+def _is_written_in(cls: type, member: Any) -> bool:
+    function = getattr(member, "__func__", member)
+    qualified = function.__code__.co_qualname if inspect.isfunction(function) else ""
+    return qualified.startswith(f"{cls.__qualname__}.")
 
 
 def _package(value: Any) -> str:
@@ -151,7 +155,8 @@ def _definition(code: types.CodeType) -> Definition | None:
         end = (node.body.end_lineno, node.body.end_col_offset)
         return sum(start <= first and last <= end for first, last in spans), node.col_offset
 
-    return max(candidates, key=fit) if spans else None
+    best = max(candidates, key=fit)
+    return best if fit(best)[0] else None
 
 
 @functools.lru_cache(maxsize=32)

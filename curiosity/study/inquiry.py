@@ -24,9 +24,15 @@ class Precondition(NamedTuple):
 
 
 class Inquiry:
-    """With `fixed_seeds`, as in a nightly job, every question gets one look at that many seeds."""
+    """With `fixed_seeds`, as in a nightly job, every question gets one look at that many seeds.
 
-    def __init__(self, ledger: Ledger, fixed_seeds: int | None = None) -> None:
+    A test's inquiry ends with `finish`. A script's is `open_ended`, so no check may wait for that.
+    """
+
+    def __init__(
+        self, ledger: Ledger, fixed_seeds: int | None = None, open_ended: bool = False
+    ) -> None:
+        self._open_ended = open_ended
         self.ledger = ledger
         self._fixed_seeds = fixed_seeds
         self._judged_seeds: dict[AnyArm, int] = {}
@@ -76,12 +82,15 @@ class Inquiry:
             latest = columns, interval
             if not same and region.judge(interval) is not stats.Verdict.INCONCLUSIVE:
                 break
+        if question.trains and not sequential:
+            note = "A nightly job looks once, at a fixed number of seeds, whatever the design says."
+            interval = interval.with_notes(note)
         return self._keep(question.record(columns, interval, region))
 
     def check_preconditions(self, of_unjudged_arms: bool = False) -> None:
         for index, (statement, metric, arm, holds) in enumerate(self.preconditions):
             count = self._seed_count(arm)
-            due = of_unjudged_arms or arm in self._judged_seeds
+            due = arm in self._judged_seeds or of_unjudged_arms or self._open_ended
             if not due or self._checked_seeds.get(index) == count:
                 continue
             (column,) = self.ledger.numbers(metric, [arm], count)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from curiosity.errors import SettingError
 from curiosity.report.merge import add_arms
 from curiosity.report.schema import ArmRecord, Read, Series
 from curiosity.runs.arm import Arm
@@ -36,6 +37,8 @@ class Ledger:
     ) -> list[Column]:
         """One column an arm. An arm from a result file gives all its runs, whatever `seeds` is."""
         trained = [arm for arm in arms if isinstance(arm, Arm)]
+        if trained and not seeds:
+            raise SettingError(f"No seeds were given for {metric.name!r}; at least one is needed.")
         fetched = iter(self._source.columns(metric, trained, seeds, ahead) if trained else ())
         columns = [
             next(fetched) if isinstance(arm, Arm) else file_column(metric, arm) for arm in arms

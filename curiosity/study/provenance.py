@@ -10,10 +10,12 @@ from pathlib import Path
 _ALWAYS_LISTED = ("curiosity-claims", "numpy", "pytest", "scipy")
 
 
-def commit(directory: Path) -> tuple[str | None, bool]:
-    """The checked-out commit, if there is one, and whether tracked files differ from it."""
+def commit(directory: Path, output: Path | None) -> tuple[str | None, bool]:
+    """The checked-out commit, if any, and whether tracked files outside `output` differ from it."""
     head = _output("git", "-C", str(directory), "rev-parse", "HEAD")
-    status = ("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
+    status = ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]
+    if output and directory.resolve() in output.resolve().parents:
+        status += ["--", ":/", f":(exclude){output.resolve().relative_to(directory.resolve())}"]
     return head or None, bool(head and _output("git", "-C", str(directory), *status))
 
 

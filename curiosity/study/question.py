@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
+import numpy as np
+
 from curiosity import stats
+from curiosity.errors import SettingError, suggest
 from curiosity.report.schema import Design, FindingRecord, Region, Sample
 from curiosity.runs.arm import Arm
 from curiosity.runs.files.arm import RecordedArm
@@ -39,6 +42,19 @@ class Question:
     metric: Metric
     terms: Sequence[Term]
     options: Options
+
+    def __post_init__(self) -> None:
+        valid = Options.__annotations__
+        for name in self.options.keys() - valid:
+            raise SettingError(
+                f"There is no option {name!r}.{suggest(name, valid)} "
+                f"The options are: {', '.join(valid)}."
+            )
+        runs = getattr(self.options.get("published"), "runs", None)
+        if runs is not None and [np.ndim(arm) for arm in runs] != [1] * len(self.terms):
+            raise SettingError(
+                f"Published runs need one list of values for each of the {len(self.terms)} arm(s)."
+            )
 
     @property
     def arms(self) -> list[AnyArm]:
@@ -85,16 +101,16 @@ class Question:
     ) -> FindingRecord:
         estimand, verdict = self.estimand, region.judge(interval)
         published = self.options.get("published")
-        if isinstance(published, str):
-            published = Published(published)
+        if not isinstance(published, Published | None):
+            published = Published(str(published))
         file_notes = [n for arm in self.arms if isinstance(arm, RecordedArm) for n in arm.notes]
         return FindingRecord(
-            label=self.options.get("label"),
+            label=_text(self.options.get("label")),
             description=str(self),
             estimand=self.kind,
             metric=self.metric.name,
             metric_id=self.metric.id,
-            unit=self.options.get("unit"),
+            unit=_text(self.options.get("unit")),
             region=Region(low=region.low, high=region.high),
             estimate=float(interval.estimate),
             low=float(interval.low),
@@ -138,6 +154,10 @@ class Question:
         else:
             arms = (" / " if self.kind == "ratio" else " − ").join(labels)
         return f"{self.kind.replace('_', ' ')} of {self.metric.name}, {arms}"
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
 
 
 def _tasks(term: Term, column: Column) -> Sequence[str]:

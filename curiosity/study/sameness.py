@@ -37,7 +37,7 @@ def _suspects(arms: Sequence[AnyArm], columns: Sequence[Column]) -> Iterator[Sam
                     f"Arms {first[1].label!r} and {second[1].label!r} returned identical results "
                     f"throughout on {len(digests)} seeds, so the setting in which they differ is "
                     "probably ignored.",
-                    _whole(digests),
+                    _whole(digests) and len(set(digests)) <= 2,
                 )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self, Unpack
 import numpy as np
 
 from curiosity import stats
-from curiosity.errors import SettingError, suggest
+from curiosity.errors import SettingError
 from curiosity.report.hints import check_hints
 from curiosity.runs.arm import Arm
 from curiosity.runs.runner import Runner
@@ -68,7 +68,8 @@ class Study:
         self._runner = None
         if inquiry is None:
             self._runner = Runner(**runner_options)
-            inquiry = Inquiry(Ledger(Training(self._runner), check_first_seed(first_seed)))
+            ledger = Ledger(Training(self._runner), check_first_seed(first_seed))
+            inquiry = Inquiry(ledger, open_ended=True)
         self._inquiry = inquiry
 
     def mean(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
@@ -133,7 +134,7 @@ class Study:
         self, statement: str, metric: MetricLike, arm: AnyArm, holds: Callable[[float], Any]
     ) -> None:
         """Make it an error if `holds(value)` is false for any seed that the claim judges."""
-        precondition = Precondition(statement, Metric(metric), _checked([arm])[0], holds)
+        precondition = Precondition(str(statement), Metric(metric), _checked([arm])[0], holds)
         self._inquiry.preconditions.append(precondition)
         with self._inquiry.remembering_errors():
             self._inquiry.check_preconditions()
@@ -161,7 +162,7 @@ class Study:
         labels = list(arms) if isinstance(arms, Mapping) else [arm.label for arm in listed]
         self._inquiry.requested_exhibits.append(
             ExhibitRequest(
-                title,
+                str(title),
                 Metric(metric),
                 list(zip(map(str, labels), listed, strict=True)),
                 None if x is None else Metric(x),
@@ -196,11 +197,6 @@ class Study:
     def _estimate(
         self, kind: str, metric: MetricLike, terms: list[Term], options: Options
     ) -> Estimate:
-        for name in options.keys() - (valid := Options.__annotations__):
-            raise SettingError(
-                f"There is no option {name!r}.{suggest(name, valid)} "
-                f"The options are: {', '.join(valid)}."
-            )
         question = Question(kind, Metric(metric), terms, options)
         _checked(question.arms)
         return Estimate(question, self._inquiry)

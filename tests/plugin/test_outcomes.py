@@ -175,6 +175,41 @@ def test_a_group_gets_one_verdict(project, means, selection, overall):
     result.stdout.fnmatch_lines([f"{overall} *H1, overall"])
 
 
+def test_a_claim_on_a_result_file_is_recorded_and_says_what_would_settle_it(project):
+    (project.path / "runs.csv").write_text("A,B\n1.5,1.1\n2.5,2.2\n3.5,0.3\n4.5,\n")
+    project.claim(
+        "arms = read_results('runs.csv')",
+        "assert study.difference('score', arms['A'], arms['B'], label=7, published=1.5).above(0)",
+    )
+    project.run("--claims-report=out").assert_outcomes(failed=1)
+    finding = project.finding()
+    assert [arm["values"] for arm in finding["arms"]] == [[1.5, 2.5, 3.5, 4.5], [1.1, 2.2, 0.3]]
+    assert (finding["verdict"], finding["design"]["paired"]) == ("inconclusive", False)
+    assert finding["seeds_needed"] > 3
+    assert not (project.path / ".curiosity").exists()
+
+
+def test_the_commit_is_recorded_and_only_edits_outside_the_report_make_it_dirty(project):
+    def git(*arguments):
+        identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
+        return subprocess.check_output(["git", *identity, *arguments], text=True).strip()
+
+    def provenance():
+        project.run("--claims-report=out")
+        (job,) = project.record()["jobs"].values()
+        return job["commit"], job["dirty"]
+
+    project.claim(LINES["supported"])
+    git("init")
+    assert provenance() == (None, False)
+    git("add", "test_claims.py", "out/claims.json")
+    git("commit", "--no-gpg-sign", "-m", "First")
+    provenance()
+    assert provenance() == (git("rev-parse", "HEAD"), False)
+    project.claim(LINES["refuted"])
+    assert provenance() == (git("rev-parse", "HEAD"), True)
+
+
 def test_other_projects_are_left_alone(project):
     project.pytester.makepyfile("""
         import pytest

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats as scipy_stats
 
-from curiosity import Arm, CuriosityError, Study, read_results
+from curiosity import Arm, CuriosityError, Published, Study, read_results
 from curiosity.report.record import cell_of
 
 
@@ -153,6 +153,9 @@ def test_a_file_with_tasks_goes_only_to_the_stratified_estimands(study):
         (lambda s: s.contrast("score", {B: 1, Arm(train, stream=0): -1}), "two or more"),
         (lambda s: s.difference("score", A, A).within(-1, 1), "identical results"),
         (lambda s: s.probability_of_improvement("score", {"x": A}, {"y": B}), "same tasks"),
+        (lambda s: s.mean("score", A, published=Published("3", runs=[3, 4])), "one list of values"),
+        (lambda s: s.values("score", A, []), "No seeds"),
+        (lambda s: s.require("it is low", "score", C, lambda v: v < 0), "not true that it is low"),
         (lambda s: bool(s.mean("score", A)), "no region"),
     ],
 )
