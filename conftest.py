@@ -1,6 +1,11 @@
-"""Markers of the shipped claims, registered here so that they travel with the installed copy."""
+"""Selecting the shipped claims. Their markers are registered here to travel with the wheel."""
+
+import re
+from pathlib import Path
 
 import pytest
+
+UNIT_TESTS = Path(__file__).parent / "tests"
 
 MARKERS = {
     "quick": "the three maze claims that `make claims` runs",
@@ -13,3 +18,17 @@ MARKERS = {
 def pytest_configure(config: pytest.Config) -> None:
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """Importing the unit tests takes seconds and the test extras, so skip it for `-m claims`."""
+    if collection_path.is_relative_to(UNIT_TESTS) and _selects_only_claims(config.option.markexpr):
+        return True
+    return None
+
+
+def _selects_only_claims(expression: str) -> bool:
+    """Whether each alternative of a `-m` expression begins by requiring one of our markers."""
+    ours = "|".join(["claims", "headline", "beside_headline", "finding", *MARKERS])
+    alternatives = re.split(r"\bor\b", expression)
+    return all(re.match(rf"[\s(]*({ours})\b", alternative) for alternative in alternatives)

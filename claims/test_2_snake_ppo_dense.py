@@ -19,8 +19,8 @@ pytestmark = [pytest.mark.claims, pytest.mark.snake]
     ("agent", "measure"),
     [
         ("ppo", "score"),
-        ("ppo", "coverage"),
         ("ppo-icm", "score"),
+        ("ppo", "coverage"),
         ("ppo-icm", "coverage"),
     ],
 )

@@ -20,6 +20,11 @@ def text(value: object) -> str:
     return _LIST_MARKER.sub(r"\1\\\2", _escape(one_line(value)))
 
 
+def unbroken(value: object) -> str:
+    """Text that a narrow table column cannot wrap."""
+    return text(value).replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def prose(docstring: str) -> list[str]:
     """A docstring's paragraphs, in which `code` and **bold** are the only markup."""
     paragraphs = [one_line(paragraph) for paragraph in re.split(r"\n\s*\n", docstring)]

@@ -7,6 +7,7 @@ from curiosity.report.schema import FindingRecord
 from curiosity.stats import format_number
 
 _DIFFERENCES = ("difference", "contrast")
+_DIGITS = 4
 _ROUNDING = 1e-12
 _MOST_DECIMALS = 10
 
@@ -33,10 +34,10 @@ class Scale:
     def shown(self, value: float) -> float:
         return (value - self.origin) * self.factor
 
-    def write(self, value: float, decimals: int | None = None, digits: int = 4) -> str:
+    def write(self, value: float, decimals: int | None = None, digits: int = _DIGITS) -> str:
         return self.write_shown(self.shown(value), decimals, digits)
 
-    def write_shown(self, shown: float, decimals: int | None = None, digits: int = 4) -> str:
+    def write_shown(self, shown: float, decimals: int | None = None, digits: int = _DIGITS) -> str:
         if math.isnan(shown):
             return format_number(shown)
         sign = "−" if shown < 0 else "+" if self.signed and shown > 0 else ""
@@ -107,4 +108,5 @@ def _decimals(finding: FindingRecord) -> int | None:
 
 
 def _written_alike(a: float, b: float, decimals: int | None) -> bool:
-    return Scale().write(a, decimals) == Scale().write(b, decimals)
+    form = f".{_DIGITS}g" if decimals is None else f".{decimals}f"
+    return float(format(a, form)) == float(format(b, form))

@@ -68,6 +68,8 @@ def _arm_table(arms: list[ArmRecord]) -> str:
 def _settings(settings: Mapping[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
         if isinstance(value, dict):
-            yield f"{name}=({', '.join(_settings(value))})"
+            fields = {field: item for field, item in value.items() if field != "<type>"}
+            kind = str(value.get("<type>", "")).rpartition(".")[2]
+            yield f"{name}={kind}({', '.join(_settings(fields))})"
         else:
             yield f"{name}={json.dumps(value, ensure_ascii=False)}"

@@ -10,12 +10,12 @@ from curiosity.report import numbers
 from curiosity.report.exhibits import published_runs
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.figures.rows import strip
-from curiosity.report.markup import count, span, table, text
+from curiosity.report.markup import count, span, table, text, unbroken
 from curiosity.report.numbers import Scale
 from curiosity.report.outline import FIDELITY, Topic, arm_label
 from curiosity.report.record import cell_of, values_of
 from curiosity.report.schema import FindingRecord, Record
-from curiosity.report.summary import badge, tally, unbroken
+from curiosity.report.summary import badge, tally
 
 FIDELITY_LEVEL = 0.99
 

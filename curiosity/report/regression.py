@@ -14,7 +14,6 @@ _HEADER = (
     "shift",
     "p (alarm at)",
     "detectable shift",
-    "claims affected",
 )
 
 
@@ -22,11 +21,8 @@ def notice(record: Record) -> str:
     compared = comparisons(record)
     alarms = sum(comparison["alarm"] for comparison, _ in compared)
     outcome = count(alarms, "alarm") if alarms else "no alarm"
-    missing = (
-        f" **{count(n, 'claim')} of the baseline did not run.**"
-        if (n := len(_not_run(record)))
-        else ""
-    )
+    not_run = len(_not_run(record))
+    missing = f" **{count(not_run, 'claim')} of the baseline did not run.**" if not_run else ""
     return (
         f"**Nightly run: {outcome}** in {count(len(compared), 'comparison')} with the baseline. "
         "Verdicts here rest on tonight's seeds alone, and an inconclusive one is no alarm."
@@ -40,8 +36,8 @@ def section(record: Record) -> list[str]:
         return []
     commit = f" (commit {text(baseline['commit'])})" if baseline["commit"] else ""
     compared = comparisons(record)
-    alarms = [_row(comparison, claims) for comparison, claims in compared if comparison["alarm"]]
-    quiet = [_row(comparison, []) for comparison, _ in compared if not comparison["alarm"]]
+    alarms = [(comparison, claims) for comparison, claims in compared if comparison["alarm"]]
+    quiet = [_row(comparison) for comparison, _ in compared if not comparison["alarm"]]
     blocks = [
         "## Against the baseline",
         f"Fresh seeds are compared with {text(baseline['file'])}{commit} by an exact rank test. "
@@ -50,7 +46,13 @@ def section(record: Record) -> list[str]:
         "would be caught four nights in five, in standard deviations (sd).",
     ]
     if alarms:
-        blocks += ["### Alarms", table(_HEADER, alarms)]
+        affected = [
+            f"**{text(alarm['metric'])}** of {text(alarm['label'])} affects "
+            + ", ".join(map(text, claims))
+            for alarm, claims in alarms
+        ]
+        rows = [_row(alarm) for alarm, _ in alarms]
+        blocks += ["### Alarms", table(_HEADER, rows), bullets(affected)]
     if quiet:
         summary = f"{count(len(quiet), 'comparison')} without an alarm"
         blocks.append(folded(summary, [table(_HEADER, quiet)]))
@@ -71,7 +73,7 @@ def _not_run(record: Record) -> list[str]:
     return [claim for claim in baseline["claims"] if claim not in accounted_for]
 
 
-def _row(comparison: Comparison, claims: list[str]) -> list[str]:
+def _row(comparison: Comparison) -> list[str]:
     plain, signed = Scale(), Scale(signed=True)
     shift = signed.write(comparison["shift"], digits=3)
     if (deviations := comparison["shift_in_deviations"]) is not None:
@@ -84,7 +86,6 @@ def _row(comparison: Comparison, claims: list[str]) -> list[str]:
         shift,
         f"{format_number(comparison['p_value'], 2)} ({format_number(comparison['threshold'], 2)})",
         f"{plain.write(float(comparison['detectable_shift']), decimals=1)} sd",
-        "<br>".join(map(text, claims)),
     ]
 
 

@@ -15,9 +15,9 @@ _FOREST_ROWS = 48
 _HOW_TO_READ = (
     "Each claim names a quantity and a region. It is **supported** when the whole confidence "
     "interval lies inside the region, **refuted** when it lies outside, and **inconclusive** when "
-    "it straddles an edge. Every seed is one independent run. Seeds are added in steps until the "
-    "claim is settled or its limit is reached, so each step uses a stricter level than the overall "
-    "one. An estimate from an early stop tends to flatter the verdict; rely on the interval."
+    "it straddles an edge. Every seed is one independent run. Where seeds were added in steps "
+    "until the claim was settled, each step used a stricter level than the overall one. An "
+    "estimate from an early stop tends to flatter the verdict, so rely on the interval."
 )
 
 
@@ -34,9 +34,8 @@ def write_report(record: Record, directory: str | os.PathLike[str]) -> Path:
 def render(record: Record, gallery: Gallery) -> str:
     sections = outline(record)
     blocks = summary.opening(record, sections)
-    blocks += regression.section(record)
     blocks += _forest(leading(sections), gallery)
-    blocks += [_HOW_TO_READ, *summary.remainder(sections)]
+    blocks += [_HOW_TO_READ, *regression.section(record), *summary.remainder(sections)]
     for section in sections:
         blocks += [f"## {text(section.title)}", *prose(section.introduction)]
         for topic in section.topics:

@@ -1,10 +1,10 @@
 """The report's first screen, and the table that a CI job's summary page shows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from curiosity.report import numbers, regression
-from curiosity.report.markup import count, join, span, table, text, without_html
+from curiosity.report.markup import count, join, span, table, text, unbroken, without_html
 from curiosity.report.outline import VERDICTS, Row, Section, Topic, leading, outline, topics_of
 from curiosity.report.record import group_verdicts, is_judged
 from curiosity.report.schema import FindingRecord, Record, Verdict
@@ -45,7 +45,7 @@ def opening(record: Record, sections: list[Section], linked: bool = True) -> lis
         lead += " The table and the plot show the headline ones."
     lines: list[list[str]] = []
     for verdict in VERDICTS:
-        if found := [_line(t, verdict, linked) for t in topics if _rows_with(t, verdict)]:
+        if found := [line for topic in topics for line in _lines(topic, verdict, linked)]:
             lines += [[f"**{HEADINGS[verdict]}**"], *found]
     return [
         f"# {text(record['title'])}",
@@ -63,7 +63,7 @@ def remainder(sections: list[Section], linked: bool = True) -> list[str]:
     lines: list[list[str]] = []
     for section in sections:
         topics = [topic for topic in section.topics if topic.slug not in shown]
-        if found := [_line(t, v, linked) for t in topics for v in VERDICTS if _rows_with(t, v)]:
+        if found := [line for t in topics for v in VERDICTS for line in _lines(t, v, linked)]:
             lines += [[f"**{text(section.title)}**"], *found]
     return ["## The other claims", table(_HEADER, lines)] if lines else []
 
@@ -109,44 +109,45 @@ def _groups(record: Record) -> str:
     return f"Overall, allowing for the number of cells: {'; '.join(items)}." if items else ""
 
 
-def _rows_with(topic: Topic, verdict: Verdict) -> list[Row]:
-    return [row for row in topic.rows if row.verdict == verdict]
-
-
-def _line(topic: Topic, verdict: Verdict, linked: bool) -> list[str]:
-    """One table row for all the cells of a test that share a verdict."""
-    rows, cells = _rows_with(topic, verdict), len(topic.rows)
+def _lines(topic: Topic, verdict: Verdict, linked: bool) -> list[list[str]]:
+    """A test's cells with this verdict, folded into one table row for each quantity."""
+    alike: dict[str, list[Row]] = {}
+    for row in topic.rows:
+        if row.verdict == verdict:
+            alike.setdefault(numbers.quantity(row.finding) if row.finding else "", []).append(row)
     claim = f"[{text(topic.statement)}](#{topic.slug})" if linked else text(topic.statement)
-    if len(rows) == cells > _CELLS_LISTED:
-        claim += f" (all {cells} cells)"
-    elif len(rows) > _CELLS_NAMED:
-        claim += f" ({len(rows)} of {cells} cells)"
-    elif labels := "; ".join(text(row.label) for row in rows if row.label):
-        claim += f" ({labels}{' only' if len(rows) < cells else ''})"
-    findings = [row.finding for row in rows if row.finding]
-    if not findings:
-        return [claim, "", "", "", "", badge(verdict)]
-    seeds = span(finding["seeds"] for finding in findings)
-    return [claim, *_figures(findings), seeds, badge(verdict)]
-
-
-def _figures(findings: list[FindingRecord]) -> list[str]:
-    """Published figure, estimate and interval: of each cell, or of the lowest and the highest."""
-    separator = "<br>"
-    if len(findings) > _CELLS_LISTED:
-        findings = sorted(findings, key=lambda finding: finding["estimate"])[:: len(findings) - 1]
-        separator = " …<br>"
-
-    def column(write: Callable[[FindingRecord], str]) -> str:
-        cells = [write(finding) for finding in findings]
-        return separator.join(cells) if any(cells) else ""
-
     return [
-        column(published_text),
-        column(lambda finding: unbroken(numbers.estimate(finding))),
-        column(lambda finding: unbroken(numbers.interval(finding))),
+        [claim + _which(rows, len(topic.rows)), *_figures(rows), badge(verdict)]
+        for rows in alike.values()
     ]
 
 
-def unbroken(figure: str) -> str:
-    return text(figure).replace(" ", "\N{NO-BREAK SPACE}")
+def _which(rows: list[Row], cells: int) -> str:
+    """Which of the test's cells the table row stands for."""
+    if len(rows) == cells > _CELLS_LISTED:
+        which = f"all {cells} cells"
+    elif len(rows) > _CELLS_NAMED:
+        which = f"{len(rows)} of {cells} cells"
+    else:
+        which = "; ".join(text(row.label) for row in rows if row.label)
+        which += " only" if which and len(rows) < cells else ""
+    if len(rows) > _CELLS_LISTED and rows[0].finding:
+        which += ": lowest and highest"
+    return f" ({which})" if which else ""
+
+
+def _figures(rows: list[Row]) -> list[str]:
+    """Published figure, estimate, interval and seeds."""
+    findings = [row.finding for row in rows if row.finding]
+    if not findings:
+        return ["", "", "", ""]
+    seeds = span(finding["seeds"] for finding in findings)
+    if len(findings) > _CELLS_LISTED:
+        lowest, *_, highest = sorted(findings, key=lambda finding: finding["estimate"])
+        findings = [lowest, highest]
+    columns = (
+        [published_text(finding) for finding in findings],
+        [unbroken(numbers.estimate(finding)) for finding in findings],
+        [unbroken(numbers.interval(finding)) for finding in findings],
+    )
+    return [*("<br>".join(cells) if any(cells) else "" for cells in columns), seeds]

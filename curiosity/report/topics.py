@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from curiosity.report import exhibits, numbers
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.figures.rows import interval_row, seed_strips
-from curiosity.report.markup import bullets, count, folded, prose, table, text, verbatim
+from curiosity.report.markup import bullets, count, folded, prose, table, text, unbroken, verbatim
 from curiosity.report.outline import Row, Topic, arm_label
 from curiosity.report.provenance import job_numbers
 from curiosity.report.schema import Claim, FindingRecord, Record
-from curiosity.report.summary import badge, published_text, tally, unbroken
+from curiosity.report.summary import badge, published_text, tally
 from curiosity.stats import describe_seeds_to_settle, format_level
 from curiosity.stats.wording import list_some
 

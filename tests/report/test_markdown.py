@@ -77,8 +77,8 @@ def test_cells_with_different_verdicts_are_never_folded_into_one(record_of):
     ''')
     markdown = markdown_of(record)
     _, held, _, failed = tables(markdown)[0]
-    assert held["claim"] == "It is positive. (10; 30; 20 only)"
-    assert [round(float(x), -1) for x in held["estimate"].split(" …<br>")] == [10, 30]
+    assert held["claim"] == "It is positive. (10; 30; 20 only: lowest and highest)"
+    assert [round(float(x), -1) for x in held["estimate"].split("<br>")] == [10, 30]
     assert (failed["claim"], failed["verdict"]) == ("It is positive. (-10 only)", "✗ refuted")
     assert "**H refuted** (always)" in markdown
 
@@ -146,9 +146,9 @@ def test_a_night_names_its_alarms_and_every_edit(record_of, write):
     arguments = ("--claims-baseline", "out/claims.json", "-k", "not skipped")
     markdown = write(record_of(edited, *arguments, folder="night"))
     assert "Nightly run: 1 alarm" in markdown
-    (alarm,) = table_with(markdown, "claims affected")
+    (alarm,) = table_with(markdown, "shift")
     assert (alarm["arm"], alarm["metric"]) == ("agent", "score")
-    assert alarm["claims affected"] == "test_claims.py::test_level"
+    assert "**score** of agent affects test_claims.py::test_level" in markdown
     assert float(alarm["shift"].split()[0]) == pytest.approx(20, abs=2)
     for change in ("Edited:** test_claims.py::test_level", "Added:** test_claims.py::test_new"):
         assert change in markdown

@@ -31,6 +31,7 @@ def finding(estimate, low, high, region=(1, inf), estimand="mean", unit=None):
         (finding(0.94, 0.91, 0.97, (0.9, inf), unit="%"), ("94.0%", "91.0% to 97.0%", "above 90%")),
         (finding(1316.7, 1032.6, 1600.8), ("1317", "1033 to 1601", "above 1")),
         (finding(12, 9, inf, unit="s"), ("12 s", "9 s to ∞", "above 1 s")),
+        (finding(1.7, -0.003, 3.4, (0, inf)), ("1.700", "−0.003 to 3.400", "above 0")),
         (finding(nan, -inf, inf), ("undefined", "unbounded", "above 1")),
     ],
 )

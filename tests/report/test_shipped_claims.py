@@ -1,6 +1,7 @@
 """The shipped claims' selections, derived metrics and illustrations."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from fixtures import metrics, published
 from fixtures.illustrations import grid_walk, linear_forward_model
 
+ROOT = Path(__file__).parents[2]
 COLLECT = """
 import json, sys, pytest
 class Lister:
@@ -22,8 +24,7 @@ sys.exit(pytest.main(["claims", "--collect-only", "-m", ""], plugins=[Lister()])
 
 
 def test_markers_select_what_is_documented():
-    root = Path(__file__).parents[2]
-    run = subprocess.run([sys.executable, "-c", COLLECT], cwd=root, capture_output=True, check=True)
+    run = subprocess.run([sys.executable, "-c", COLLECT], cwd=ROOT, capture_output=True, check=True)
     markers = json.loads(run.stderr.splitlines()[-1])
 
     def marked(marker):
@@ -37,6 +38,26 @@ def test_markers_select_what_is_documented():
     assert marked("claims") ^ marked("followup") == set(markers)
     assert marked("quick") < marked("headline") < marked("claims")
     assert not marked("maze") & marked("snake")
+
+
+@pytest.mark.parametrize(
+    ("expression", "collects_unit_tests"),
+    [
+        ("claims", False),
+        ("(quick or followup) and not snake", False),
+        ("", True),
+        ("not claims and not followup", True),
+        ("claims or slow", True),
+    ],
+)
+def test_unit_tests_are_imported_only_if_they_could_be_selected(
+    project, expression, collects_unit_tests
+):
+    shutil.copy(ROOT / "conftest.py", project.path)
+    (project.path / "tests").mkdir()
+    (project.path / "tests/test_unit.py").write_text("import an_extra_that_is_not_installed")
+    output = project.run("-m", expression).stdout.str()
+    assert ("an_extra_that_is_not_installed" in output) == collects_unit_tests
 
 
 def test_the_oversample_factor_averages_games_2000_to_3000():

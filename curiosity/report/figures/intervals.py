@@ -131,6 +131,10 @@ def _strip(sheet: Sheet, ruler: Ruler, strip: Strip, top: float) -> None:
         offset = ((index * _GOLDEN_RATIO + 0.5) % 1 - 0.5) * _STRIP * 0.6
         off_scale = {"marker": ">" if value > 0 else "<"} if math.isinf(value) else {}
         sheet.mark(ruler(value), y + offset, **(_SEED | off_scale))
+    if {*strip.values, *strip.published} <= {0, strip.scale.shown(1)}:
+        # A pile of equal dots cannot be counted.
+        tally = f"{sum(map(bool, strip.values))} of {len(strip.values)} seeds"
+        sheet.text((ruler.left + ruler.right) / 2, y - 6, tally, SMALL, MUTED, ha="center")
     for value in strip.published:
         sheet.mark(ruler(value), y, **_PUBLISHED)
 

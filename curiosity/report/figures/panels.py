@@ -122,8 +122,9 @@ def _curve(axes: Axes, curve: dict[str, Any], look: dict[str, Any]) -> None:
 
 
 def _ticks(axis: Axis, scale: Scale, low: float, high: float) -> None:
-    if axis.get_scale() == "log" and high > 8 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    if axis.get_scale() == "log" and high > 2.5 * low:
+        steps = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5) if high < 200 * low else (1,)
+        axis.set_major_locator(LogLocator(subs=steps))
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
