@@ -35,11 +35,10 @@ def edits_since(
 ) -> list[str]:
     edits = _changes(_terms_of_claim(before), _terms_of_claim(after))
     old, new = before["findings"], after["findings"]
-    # A failed assert may have kept the baseline from a later finding, but a night reaches them all.
-    if is_judged(after) and (
-        len(new) < len(old) or (len(new) > len(old) and before["verdict"] == "supported")
-    ):
-        edits.append(f"findings: {len(old)} → {len(new)}")
+    # A test that stopped early, on an error or a failed assert, may have left things unsaid.
+    lost = len(new) < len(old) or set(before["preconditions"]) - set(after["preconditions"])
+    if is_judged(after) and (lost or before["verdict"] == "supported"):
+        edits += _changes(_extent(before), _extent(after))
     for number, (was, now) in enumerate(zip(old, new, strict=False), start=1):
         changes = _changes(_terms_of_finding(was), _terms_of_finding(now))
         if was["metric"] == now["metric"] and was["metric_id"] != now["metric_id"]:
@@ -77,6 +76,12 @@ def _terms_of_claim(claim: Claim) -> dict[str, Any]:
     return {
         "statement": f"“{claim['statement']}”",
         "expected verdict": claim["expected"]["verdict"] if claim["expected"] else "supported",
+    }
+
+
+def _extent(claim: Claim) -> dict[str, Any]:
+    return {
+        "findings": len(claim["findings"]),
         "preconditions": "; ".join(claim["preconditions"]) or "none",
     }
 

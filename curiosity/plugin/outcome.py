@@ -90,7 +90,8 @@ def _error_in(inquiry: Inquiry, raised: BaseException | None) -> BaseException |
         return None if false and isinstance(raised, AssertionError) else raised
     if not findings:
         return ClaimError(
-            "This claim checks nothing. Assert a finding: `assert study.mean(...).above(x)`."
+            "This claim checks nothing. Assert a finding of the `study` fixture, as in "
+            "`assert study.mean(...).above(x)`."
         )
     if forgotten := [finding for finding in findings if not finding.asserted]:
         return ClaimError(f"A finding was never asserted. Put `assert` before it.\n{forgotten[0]}")

@@ -114,6 +114,18 @@ def test_added_removed_and_edited_claims_are_listed_without_an_alarm(baseline):
     assert len(record["claims"][1]["comparisons"]) == 2
 
 
+def test_a_dropped_finding_or_precondition_is_an_edit_but_an_unfinished_claim_is_not(project):
+    finding = "assert study.mean('score', Arm(train, mean=9)).above(0)"
+    project.claim(finding, "study.require('it ran', 'other', Arm(train), np.isfinite)", finding)
+    project.run("--claims-report=base", "--claims-record-seeds=12")
+    project.run(*NIGHT, "--claims-budget=0.001s").assert_outcomes(failed=1)
+    assert project.record()["claims"][0]["edits"] == []
+    project.claim(finding)
+    project.run(*NIGHT).assert_outcomes(passed=1)
+    edits = project.record()["claims"][0]["edits"]
+    assert edits == ["findings: 2 → 1", "preconditions: it ran → none"]
+
+
 def test_a_night_that_compares_nothing_does_not_pass(baseline):
     baseline.claim("assert study.mean('other', Arm(train, mean=3)).below(9)")
     result = baseline.run(*NIGHT)
