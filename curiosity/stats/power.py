@@ -45,8 +45,8 @@ def seeds_to_settle(
 def describe_seeds_to_settle(seeds: int | None) -> str:
     if seeds is None:
         return (
-            "No practical number of seeds would settle it: the estimate is undefined, or on the "
-            "region's edge."
+            "The estimate is undefined or on the region's edge, so it cannot say how many seeds "
+            "would settle it. If the truth is on the edge, no number would."
         )
     return f"About {seeds:,} seeds an arm would settle it, if the estimate holds."
 

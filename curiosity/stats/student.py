@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from curiosity.stats.interval import Interval, check_level, too_few_seeds
-from curiosity.stats.sample import Sample, Values
+from curiosity.stats.sample import Sample, Values, rounding_error
 
 
 class Mean(NamedTuple):
@@ -93,6 +93,9 @@ def prediction_interval(values: Any, level: float = 0.99) -> Interval:
     if count < 2:
         return too_few_seeds(float(sample.values[0]), level, "t prediction", count, needed=2)
     mean = mean_of(sample.values)
+    if np.ptp(sample.values) <= rounding_error(sample.values):
+        note = "No spread across seeds, so nothing bounds one more run."
+        return Interval(mean.value, -math.inf, math.inf, level, "t prediction", count, (note,))
     one_run = mean._replace(error=mean.error * math.sqrt(count + 1))
     return one_run.interval(level, "t prediction", count)
 

@@ -95,7 +95,7 @@ def test_plan_turns_pilot_runs_into_seeds_and_time(run):
     assert plan["seeds"] == run("compare runs.csv A B --json")[1]["seeds_needed"]
     assert plan["seconds"] == plan["seeds"] * 2 * 60 / 4
     assert run("plan runs.csv A B --expect 0.5 --json")[1][0]["seeds"] > plan["seeds"]
-    assert "No practical number" in run("plan runs.csv A B --expect 0")[1]
+    assert "no number would" in run("plan runs.csv A B --expect 0")[1]
 
 
 def test_plan_covers_the_inconclusive_findings_of_a_report(pytester, capsys):

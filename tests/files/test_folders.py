@@ -169,6 +169,12 @@ def test_picking_one_kind_of_log_does_not_hide_a_run_that_lacks_it(tmp_path):
         read_results(tmp_path, files="monitor.csv")["ppo"]
 
 
+def test_a_condition_on_rows_is_not_ignored_for_logs(tmp_path):
+    write(tmp_path, {"ppo/seed0.csv": curve(1)})
+    with pytest.raises(ResultFileError, match="--where"):
+        read_results(tmp_path, where={"env": "Ant"})["ppo"]
+
+
 def test_a_file_an_arm(tmp_path):
     write(tmp_path, {"sac.txt": "1\n2\n", "td3.csv": "seed,r,length\n0,3,9\n", "notes.txt": "Hi"})
     results = read_results(tmp_path)

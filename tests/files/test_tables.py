@@ -246,6 +246,15 @@ def test_the_named_option_settles_it(read, contents, options, expected):
     assert scores(read(contents, "sac.csv", **options)) == expected
 
 
+def test_a_large_file_is_read_as_carefully_as_a_small_one(read, monkeypatch):
+    monkeypatch.setattr(text, "_SAMPLED_CHARACTERS", 2000)
+    values = np.arange(300) / 16 + 0.5
+    table = "Title\n\narm,seed,score\n" + "".join(f"0.10,{n},{x}\n" for n, x in enumerate(values))
+    assert scores(read(table, arm_column="arm"), "0.10") == values.tolist()
+    with pytest.raises(ResultFileError, match=r"seed 300 \(row 304\) holds 'n/a'"):
+        scores(read(table + "0.10,300,n/a", arm_column="arm"), "0.10")
+
+
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(text.MOST_BYTES + 1)

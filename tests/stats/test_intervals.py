@@ -61,6 +61,7 @@ def test_the_prediction_interval_and_the_band_match_statsmodels():
     fit = OLS(A, np.ones(len(A))).fit().get_prediction([1])
     predicted = stats.prediction_interval(A)
     assert [predicted.low, predicted.high] == pytest.approx(fit.conf_int(obs=True, alpha=0.01)[0])
+    assert stats.prediction_interval([2, 2, 2]).high == math.inf
     _, low, high = stats.mean_band(np.stack([A, B], axis=1))
     assert [low[0], high[0]] == pytest.approx(fit.conf_int()[0])
 

@@ -138,8 +138,8 @@ def _only(table: Table, role: str, candidates: list[str]) -> str:
 def _holds_labels(table: Table, name: str, seed: str | None) -> bool:
     if not table.is_numeric(name):
         return True
-    repeated_seeds = seed is not None and table.cells[seed].duplicated().any()
-    return repeated_seeds and role_of(name) in ("arm", "task")
+    could_label = seed is not None and role_of(name) in ("arm", "task")
+    return could_label and table.cells[seed].duplicated().any()
 
 
 def _could_be_wide(table: Table, seed: str | None, *others: str | None) -> bool:

@@ -33,6 +33,11 @@ def logged_arms(
 
     def read(label: str, runs: Runs) -> RecordedArm:
         source, paths = f"{root}, arm {label!r}", [place.run for place in runs]
+        if options.where:
+            raise ResultFileError(
+                f"{source}: {option('where')} selects rows of a table, and these are logs of "
+                "single runs. Give the folder that holds only the runs you want."
+            )
         if missing := missing_runs(gaps, paths):
             crashed = [f"{'/'.join(gap)} ({gaps[gap]})" for gap in missing]
             raise ResultFileError(f"{source}: a run may have crashed: {list_some(crashed)}")

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,7 @@ from curiosity.runs.files.arm import UNNAMED
 from curiosity.runs.files.columns import role_of
 from curiosity.runs.files.json_records import json_frame
 from curiosity.runs.files.names import clean_label
-from curiosity.runs.files.numbers import is_blank, is_number, is_value
+from curiosity.runs.files.numbers import decimal_shown_by, is_blank, is_number, is_value
 from curiosity.runs.files.options import ReadOptions, ResultFileError, option
 from curiosity.runs.files.table import Table, make_table, table_from_frame
 
@@ -82,19 +82,25 @@ def _delimited_table(text: str, source: str, options: ReadOptions) -> Table:
         )
     if is_list:  # This is how pandas writes a NaN that is alone on its line.
         text = re.sub(r'(?m)^""$', "NaN", text)
+    skipped = 0 if header is None else header + 1
+    # Keeping every cell as text is what makes a large file slow, so its plain measurements are
+    # left to pandas, which still gives text for a column in which any cell is no number.
+    is_large = len(text) > _SAMPLED_CHARACTERS and options.decimal != ","
+    plain = _measurement_columns(rows[skipped:]) if is_large else set()
     cells = pd.read_csv(
         io.BytesIO(text.encode()),
         sep=separator,
         names=range(width),
-        dtype=object,
+        skiprows=skipped,
+        dtype=dict.fromkeys(set(range(width)) - plain, object),
+        low_memory=not plain,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
-    )
-    cells.index += 1
+    ).astype(object)
+    cells.index += skipped + 1
     names = [re.sub(r"^#\s+", "", name) for name in names] or [UNNAMED]  # As numpy.savetxt does.
     if header is not None:
-        cells = cells.iloc[header + 1 :]
         echoes = cells[cells[0] == rows[header][0]].iloc[:, : len(names)]
         cells = cells.drop(index=echoes.index[(echoes == rows[header]).all(axis=1)])  # From `cat`.
     cells = cells.set_axis(names + [""] * (width - len(names)), axis="columns")
@@ -124,6 +130,16 @@ def _split_first_rows(text: str, decimal: str | None) -> tuple[str, list[Row]]:
         splits, key=lambda mark: sum(len(row) > 1 for row in splits[mark] if not _is_comment(row))
     )
     return best, splits[best]
+
+
+def _measurement_columns(rows: list[Row]) -> set[int]:
+    """Those that have decimal points, and too many different values to be labels."""
+    columns = enumerate(zip_longest(*rows, fillvalue=""))
+    return {
+        n
+        for n, cells in columns
+        if 2 * len(set(cells)) > len(rows) and decimal_shown_by(cells) == "."
+    }
 
 
 def _header_position(rows: list[Row]) -> int | None:
