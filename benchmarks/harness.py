@@ -86,17 +86,16 @@ def compilation(folder: Path) -> None:
 
 def scaling(folder: Path) -> None:
     arm, seconds = protocol("maze-icm"), {}
-    for workers in (1, 2):
-        with (
-            tempfile.TemporaryDirectory(dir=folder) as store,
-            Runner(store, workers=workers) as run,
-        ):
-            run.runs([protocol("maze-icm", steps=4096)], range(workers))  # start the workers
-            seconds[workers] = _seconds(run.runs, [arm], range(6))
-    print(
-        f"six maze-icm runs: {seconds[1]:.1f} s on one worker, {seconds[2]:.1f} s on two "
-        f"({seconds[1] / seconds[2]:.2f}×)"
-    )
+    for count in (1, 2):
+        with tempfile.TemporaryDirectory(dir=folder) as store, Runner(store, workers=count) as pool:
+            pool.runs([protocol("maze-icm", steps=4096)], range(count))  # start the workers
+            seconds[count] = _seconds(pool.runs, [arm], range(6))
+            training = sum(run.wall_seconds for run in pool.runs([arm], range(6))[0])
+        print(
+            f"six maze-icm runs, {count} at a time: {seconds[count]:.1f} s "
+            f"({training / 6:.2f} s a run, workers {training / count / seconds[count]:.0%} busy)"
+        )
+    print(f"two workers against one: {seconds[1] / seconds[2]:.2f}×")
 
 
 PARTS = {part.__name__: part for part in (overhead, claims, start, compilation, scaling)}

@@ -15,21 +15,25 @@ import psutil
 from benchmarks.sandbox import Sandbox
 
 _RUN_SECONDS = 0.05
-_SEEDS_A_KILL = 10
+_SEEDS_A_KILL = 12
 _OPTIONS = ("--claims-workers=2", "-x")
 
 
-def _disturb(sandbox: Sandbox, chance: random.Random) -> str:
-    """Start a job and kill part of it: one time in five as it starts, otherwise as it trains."""
-    started = len(sandbox.events("start"))
+def _disturb(sandbox: Sandbox, chance: random.Random) -> tuple[str, set[int]]:
+    """Start a job and kill it: one time in five as it starts, otherwise as it trains.
+
+    Returns how, and the seeds whose function had returned by then.
+    """
+    started, ended = len(sandbox.events("start")), len(sandbox.events("end"))
     job = sandbox.start(*_OPTIONS)
     kind = chance.choice(["SIGKILL of pytest", "Ctrl-C", "SIGKILL of a worker, then of pytest"])
     if chance.random() < 0.2:
         time.sleep(chance.uniform(0.2, 1.0))
     else:
-        while job.poll() is None and len(sandbox.events("start")) == started:
+        enough = started + chance.randint(1, 8)
+        while job.poll() is None and len(sandbox.events("start")) < enough:
             time.sleep(0.005)
-        time.sleep(chance.uniform(0, 5 * _RUN_SECONDS))
+        time.sleep(chance.uniform(0, 2 * _RUN_SECONDS))
     if job.poll() is not None:
         raise SystemExit(f"The job ended before it could be killed:\n{job.communicate()[0]}")
     if "worker" in kind:
@@ -38,9 +42,10 @@ def _disturb(sandbox: Sandbox, chance: random.Random) -> str:
         with contextlib.suppress(IndexError):  # none has started yet
             chance.choice(workers).kill()
         time.sleep(chance.uniform(0, 2 * _RUN_SECONDS))
+    returned = {seed for seed, _ in sandbox.events("end")[ended:]}
     os.killpg(job.pid, signal.SIGINT if kind == "Ctrl-C" else signal.SIGKILL)
     job.communicate()
-    return kind
+    return kind, returned
 
 
 def main() -> None:
@@ -55,10 +60,12 @@ def main() -> None:
         calm = Sandbox(Path(folder, "calm"), seeds)
         sandbox = Sandbox(Path(folder, "disturbed"), seeds, _RUN_SECONDS)
         kept: dict[Path, int] = {}
+        in_transit = 0
         for _ in range(options.kills):
-            kinds[_disturb(sandbox, chance)] += 1
+            kind, returned = _disturb(sandbox, chance)
+            kinds[kind] += 1
             faults["processes left behind"] += len(sandbox.survivors())
-            sandbox.stored()  # raises on a damaged file
+            in_transit += len(returned - sandbox.stored().keys())  # raises on a damaged file
             now = {path: path.stat().st_mtime_ns for path in sandbox.store.glob("*.run")}
             faults["stored runs lost or retrained"] += len(kept.items() - now.items())
             kept = now
@@ -68,7 +75,6 @@ def main() -> None:
                 raise SystemExit(output)
         faults["runs with other numbers"] = len(calm.stored().items() - sandbox.stored().items())
         faults["other estimates"] = len(set(calm.estimates()) - set(sandbox.estimates()))
-        in_transit = len(sandbox.events("end")) - seeds
     for name, count in [*kinds.items(), *faults.items()]:
         print(f"{count:5}  {name}")
     print(f"{len(kept):5}  of {seeds} runs were stored by the jobs that were killed")

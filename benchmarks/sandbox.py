@@ -2,11 +2,11 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -63,7 +63,7 @@ class Sandbox:
         claim = _CLAIM.format(seeds=seeds, seconds=seconds)
         (folder / "test_claim.py").write_text(claim)
 
-    def start(self, *options: str, **popen: Any) -> "subprocess.Popen[str]":
+    def start(self, *options: str) -> "subprocess.Popen[str]":
         """Start pytest in a process group of its own, as a shell would."""
         command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *options]
         return subprocess.Popen(
@@ -73,11 +73,12 @@ class Sandbox:
             stderr=subprocess.STDOUT,
             text=True,
             process_group=0,
-            **popen,
+            # A job started in the background would otherwise pass on its deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
-    def run(self, *options: str, **popen: Any) -> tuple[int, str]:
-        process = self.start(*options, **popen)
+    def run(self, *options: str) -> tuple[int, str]:
+        process = self.start(*options)
         output, _ = process.communicate()
         return process.returncode, output
 

@@ -1,11 +1,12 @@
 """The versions of the installed libraries that a run depends on."""
 
+import contextlib
 import functools
 import sys
 from collections.abc import Iterable, Mapping
 from importlib import metadata
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from curiosity.runs.inputs import content_digest
@@ -72,6 +73,9 @@ def _providers_by_package() -> Mapping[str, list[str]]:
 def _requirements(name: str) -> list[str]:
     if name.startswith(_UNRECORDED):
         return []
-    required = [Requirement(line) for line in metadata.requires(name) or ()]
+    required = []
+    for line in metadata.requires(name) or ():
+        with contextlib.suppress(InvalidRequirement):  # old releases of gym have one
+            required.append(Requirement(line))
     wanted = [r.name for r in required if r.marker is None or r.marker.evaluate({"extra": ""})]
     return [name for name in map(canonicalize_name, wanted) if name != _THIS_DISTRIBUTION]

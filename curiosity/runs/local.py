@@ -135,7 +135,10 @@ def _die_with(lifeline: Connection) -> None:
 
     The watcher is a process because compiled code can keep a Python thread waiting for ever.
     """
-    os.setsid()  # a group of its own, which also leaves Ctrl-C to the parent
+    # A group of its own also leaves Ctrl-C to the parent. A whole session would escape `nice`.
+    os.setpgid(0, 0)
+    with open(os.devnull) as nothing:  # reading the terminal from this group would suspend it
+        os.dup2(nothing.fileno(), 0)
     subprocess.Popen(
         ["/bin/sh", "-c", "read line; kill -s KILL 0"],
         stdin=lifeline.fileno(),

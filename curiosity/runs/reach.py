@@ -6,6 +6,7 @@ import dataclasses
 import enum
 import importlib
 import inspect
+import numbers
 import sys
 from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Iterable
@@ -38,7 +39,7 @@ _CLASS_BOOKKEEPING = {
     *("__weakref__", "_abc_impl", "_value2member_map_"),
 }
 _PLAIN_DATA = (
-    *(int, float, complex, str, range, slice, list, tuple, dict, set, np.generic, np.dtype),
+    *(numbers.Number, str, range, slice, list, tuple, dict, set, np.dtype, np.random.Generator),
     *(deque, ChainMap, UserDict, UserList, SimpleNamespace, argparse.Namespace),
 )
 
@@ -243,6 +244,7 @@ class _Exact(Describer):
         if inspect.isbuiltin(value):
             self._reach.modules.add(module_of(value))
         is_data = isinstance(value, _PLAIN_DATA) or dataclasses.is_dataclass(kind)
+        is_data |= hasattr(kind, "__array__")  # tensors and data frames
         if self._sent or is_data or inspect.isbuiltin(value) or _is_users(module_of(kind)):
             return super().describe_object(value)
         return self.describe(kind)
