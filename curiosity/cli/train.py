@@ -5,7 +5,6 @@ import ast
 import json
 import math
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +70,7 @@ def _train(options: argparse.Namespace) -> dict[str, float]:
     from rich.progress import Progress
 
     from curiosity.agents import Training, train
+    from curiosity.cli.train_clock import cpu_clock
     from curiosity.cli.train_output import save_curves, save_film
     from fixtures.protocols import protocol
 
@@ -82,12 +82,13 @@ def _train(options: argparse.Namespace) -> dict[str, float]:
     folder = options.output or Path(".curiosity", "train", name)
     folder.mkdir(parents=True, exist_ok=True)
 
-    console, started = Console(stderr=True), time.process_time()
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    console = Console(stderr=True)
+    progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with progress, cpu_clock() as clock:
         task = progress.add_task(options.protocol, total=1)
         for done in training:
             progress.update(task, completed=done)
-    results = training.results() | {"cpu_seconds": time.process_time() - started}
+    results = training.results() | {"cpu_seconds": clock.seconds()}
 
     save_curves(results, f"{arm}, seed {options.seed}", folder)
     save_film(training, folder / "playing.gif")
