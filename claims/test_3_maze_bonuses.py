@@ -15,6 +15,7 @@ import pytest
 from curiosity import Published
 from fixtures import exhibits, metrics
 from fixtures.design import MAZE_SEEDS
+from fixtures.findings import known
 from fixtures.protocols import protocol
 
 pytestmark = [pytest.mark.claims, pytest.mark.maze]
@@ -72,7 +73,15 @@ def test_rnd_far_room_ratio(study):
 
 
 @pytest.mark.beside_headline
-@pytest.mark.parametrize("bonus", ["icm", "rnd"])
+@pytest.mark.parametrize(
+    "bonus",
+    [
+        known(
+            "icm", "inconclusive", "By the last checkpoint ICM's discount has gone in many seeds."
+        ),
+        "rnd",
+    ],
+)
 def test_sealed_ratio_at_the_end(study, bonus):
     """Sealed maze, last checkpoint: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}", variant="sealed")
@@ -93,7 +102,17 @@ def test_open_maze_ratio_over_the_run(study, bonus):
 
 
 @pytest.mark.beside_headline
-@pytest.mark.parametrize("bonus", ["icm", "rnd"])
+@pytest.mark.parametrize(
+    "bonus",
+    [
+        known(
+            "icm", "inconclusive", "The ratio ends above 1, by a margin that is only just clear."
+        ),
+        known(
+            "rnd", "inconclusive", "RND visits both rooms, and ends up paying about alike for them."
+        ),
+    ],
+)
 def test_open_maze_ratio_at_the_end(study, bonus):
     """Open maze, last checkpoint: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}")

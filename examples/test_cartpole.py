@@ -21,6 +21,7 @@ AGENTS = {
         late_after=0.6,
     ),
 }
+TOO_CLOSE = pytest.mark.finding("inconclusive", reason="Its seeds fall on both sides of 475.")
 
 
 def cartpole(seed, agent):
@@ -42,7 +43,7 @@ def evaluate(training, games, seed):
 
 
 @pytest.mark.claims
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("name", ["PPO", pytest.param("DQN", marks=TOO_CLOSE)])
 def test_cartpole_is_solved(study, name):
     """The typical seed beats Gymnasium's threshold for CartPole, a mean return of 475."""
     arm = Arm(cartpole, agent=AGENTS[name]).named(name)

@@ -28,4 +28,6 @@ def main(arguments: list[str]) -> int:
         "-o",
         f"claims_report={output / 'report'}",
     ]
+    # pytest would warn that the package, which is running this, was imported before it started.
+    defaults += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
     return pytest.main([*map(str, [folder / "claims", *isolated]), *defaults, *arguments])
