@@ -61,7 +61,7 @@ def claims(folder: Path) -> None:
     print(f"1,000 claims over 10,000 stored runs: {seconds:.1f} s")
 
 
-def start(_: Path) -> None:
+def start(folder: Path) -> None:
     commands = {
         "curiosity --help": f"{Path(sys.executable).with_name('curiosity')} --help",
         "pytest --help": "-m pytest --help",
@@ -70,6 +70,12 @@ def start(_: Path) -> None:
     for name, command in commands.items():
         best = min(_seconds(_python, _REPOSITORY, command) for _ in range(3))
         print(f"{name}: {best:.2f} s")
+    (folder / "test_other.py").write_text("def test_other():\n    assert 1 + 1 == 2\n")
+    loaded, without = (
+        min(_seconds(_python, folder, f"-m pytest test_other.py {option}") for _ in range(5))
+        for option in ("", "-p no:curiosity")
+    )
+    print(f"the plugin, in another project's pytest: {loaded - without:.3f} s")
 
 
 def compilation(folder: Path) -> None:

@@ -123,6 +123,7 @@ def test_open_maze_ratio_at_the_end(study, bonus):
     assert ratio.below(1) if bonus == "icm" else ratio.above(1)
 
 
+@pytest.mark.finding("refuted", reason="Over the whole run the ratio rises.")
 def test_icm_ratio_falls(study):
     """ICM's far/home ratio ends lower than it starts.
 
