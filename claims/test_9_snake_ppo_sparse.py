@@ -25,6 +25,7 @@ ICM, PLAIN = ARMS.values()
 
 @pytest.mark.headline
 @h4
+@pytest.mark.finding("inconclusive", reason="Any gain is small beside the spread between seeds.")
 def test_h4_icm_helps_sparse_ppo(study):
     """H4: ICM raises PPO's score under pure sparse reward."""
     require_bonus(study, ICM)
