@@ -13,7 +13,7 @@ from curiosity.report.figures.rows import strip
 from curiosity.report.markup import count, span, table, text, unbroken
 from curiosity.report.numbers import Scale
 from curiosity.report.outline import FIDELITY, Topic, arm_label
-from curiosity.report.record import cell_of, values_of
+from curiosity.report.record import cell_of
 from curiosity.report.schema import FindingRecord, Record
 from curiosity.report.summary import badge, tally
 
@@ -44,13 +44,14 @@ class Replication:
 
 
 def fidelity(record: Record, topics: list[Topic], gallery: Gallery) -> list[str]:
-    fullest: dict[tuple[str, str, tuple[float, ...]], Replication] = {}
-    for found in sorted(_replications(record, topics), key=lambda found: len(found.values)):
-        if all(map(math.isfinite, found.values + found.published)):
-            fullest[found.arm, found.metric, tuple(found.published)] = found
-    if not fullest:
+    distinct = {
+        (found.arm, found.metric, tuple(found.published)): found
+        for found in _replications(record, topics)
+        if all(map(math.isfinite, found.values + found.published))
+    }
+    if not distinct:
         return []
-    ordered = sorted(fullest.values(), key=lambda found: (found.metric, found.label))
+    ordered = sorted(distinct.values(), key=lambda found: (found.metric, found.label))
     checks = [found.check() for found in ordered]
     rows = [_fidelity_row(found, *check) for found, check in zip(ordered, checks, strict=True)]
     strips = [strip(f.label, f.metric, f.scale, f.values, f.published) for f in ordered]
@@ -63,7 +64,8 @@ def fidelity(record: Record, topics: list[Topic], gallery: Gallery) -> list[str]
         f"behaves like the published one. Agreement means that the {level} interval for the "
         "difference in means, here less published, holds 0; or, where only one run was published, "
         f"that it lies in the {level} prediction interval for one run. The fewer the "
-        "published runs, the larger a mismatch must be to show.",
+        "published runs, the larger a mismatch must be to show. Every recorded seed of an arm "
+        "counts, whether or not a claim needed it.",
         table(header, rows),
         gallery.add(FIDELITY, "seeds", strips, "Each arm's seeds beside the published runs"),
     ]
@@ -106,17 +108,23 @@ def _replications(record: Record, topics: list[Topic]) -> Iterator[Replication]:
         for finding in claim["findings"]:
             scale = numbers.seed_scale_of(finding)
             for arm, runs in zip(finding["arms"], _runs_of(finding), strict=False):
-                label, metric = arm_label(arm), finding["metric"]
-                yield Replication(arm["arm"], label, metric, scale, arm["values"], runs)
+                whole = _every_seed(record, arm["arm"], finding["metric_id"])
+                values = arm["values"] if arm["task"] else whole
+                yield Replication(
+                    arm["arm"], arm_label(arm), finding["metric"], scale, values, runs
+                )
         for exhibit in claim["exhibits"]:
             for series in exhibit["series"]:
                 if exhibit["kind"] == "numbers" and (runs := published_runs(exhibit, series)):
-                    scale, values = (
-                        Scale.of(exhibit["hints"].get("unit")),
-                        values_of(record, series),
-                    )
+                    scale = Scale.of(exhibit["hints"].get("unit"))
+                    values = _every_seed(record, series["arm"], series["metric"])
                     label = record["arms"][series["arm"]]["label"]
                     yield Replication(series["arm"], label, exhibit["metric"], scale, values, runs)
+
+
+def _every_seed(record: Record, arm: str, metric: str) -> list[float]:
+    """A claim may have stopped at 6 seeds, but a check of the agent should use all there are."""
+    return list(record["arms"][arm]["metrics"][metric]["values"])
 
 
 def _runs_of(finding: FindingRecord) -> list[list[float]]:

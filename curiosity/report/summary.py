@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from curiosity.report import numbers, regression
-from curiosity.report.markup import count, join, span, table, text, unbroken, without_html
+from curiosity.report.markup import bullets, count, join, span, table, text, unbroken, without_html
 from curiosity.report.outline import VERDICTS, Row, Section, Topic, leading, outline, topics_of
 from curiosity.report.record import group_verdicts, is_judged
 from curiosity.report.schema import FindingRecord, Record, Verdict
@@ -106,7 +106,7 @@ def _groups(record: Record) -> str:
         f"**{text(name)} {verdict}** ({text(groups[name]['statement'])})".removesuffix(" ()")
         for name, verdict in group_verdicts(record).items()
     ]
-    return f"Overall, allowing for the number of cells: {'; '.join(items)}." if items else ""
+    return join(["Overall, allowing for the number of cells:", bullets(items)]) if items else ""
 
 
 def _lines(topic: Topic, verdict: Verdict, linked: bool) -> list[list[str]]:
@@ -117,20 +117,21 @@ def _lines(topic: Topic, verdict: Verdict, linked: bool) -> list[list[str]]:
             alike.setdefault(numbers.quantity(row.finding) if row.finding else "", []).append(row)
     claim = f"[{text(topic.statement)}](#{topic.slug})" if linked else text(topic.statement)
     return [
-        [claim + _which(rows, len(topic.rows)), *_figures(rows), badge(verdict)]
+        [claim + _which(rows, topic.rows), *_figures(rows), badge(verdict)]
         for rows in alike.values()
     ]
 
 
-def _which(rows: list[Row], cells: int) -> str:
+def _which(rows: list[Row], every_row: list[Row]) -> str:
     """Which of the test's cells the table row stands for."""
+    cells, mixed = len(every_row), len({row.verdict for row in every_row}) > 1
     if len(rows) == cells > _CELLS_LISTED:
         which = f"all {cells} cells"
     elif len(rows) > _CELLS_NAMED:
         which = f"{len(rows)} of {cells} cells"
     else:
         which = "; ".join(text(row.label) for row in rows if row.label)
-        which += " only" if which and len(rows) < cells else ""
+        which += " only" if which and mixed else ""
     if len(rows) > _CELLS_LISTED and rows[0].finding:
         which += ": lowest and highest"
     return f" ({which})" if which else ""

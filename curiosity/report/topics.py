@@ -130,8 +130,10 @@ def _remarks(row: Row) -> Iterable[str]:
     finding, expected = row.finding, row.claim["expected"]
     if finding is None:
         return
-    if expected and row.claim["verdict"] == "supported":
-        yield f"The test is marked {expected['verdict']}, which these runs do not bear out."
+    if expected and expected["verdict"] == "refuted" and row.claim["verdict"] == "supported":
+        yield "The test is marked refuted, which these runs do not bear out."
+    elif expected and expected["verdict"] == "inconclusive" != row.claim["verdict"]:
+        yield f"**Marked as a close call:** {text(expected['reason'])}"
     elif expected:
         yield f"**Recorded as {expected['verdict']}:** {text(expected['reason'])}"
     if row.verdict == "inconclusive":

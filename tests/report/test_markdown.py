@@ -55,6 +55,11 @@ def test_a_reason_is_not_shown_once_the_runs_contradict_it(record_of):
     assert "marked refuted, which these runs do not bear out" in markdown
 
 
+def test_a_close_call_keeps_its_warning_when_it_comes_out_supported(record_of):
+    body = THREE_VERDICTS.replace(".below(0)", ".above(1)").replace("refuted", "inconclusive")
+    assert "**Marked as a close call:** It is ten." in markdown_of(record_of(body))
+
+
 def test_the_first_screen_has_only_headline_claims_and_every_error(record_of):
     body = THREE_VERDICTS.replace("def test_true", "@pytest.mark.headline\ndef test_true")
     body += 'def test_broken(study):\n    assert study.mean("absent", Arm(train)).above(0)\n'
@@ -105,6 +110,18 @@ def test_fidelity_and_the_published_seeds_own_verdict(record_of):
     assert pair["interval"] == f"{welch.low:+.1f} to {welch.high:+.1f}"
     assert (pair["on the published seeds"], pair["here"]) == ("✗ refuted", "✓ supported")
     assert (single["interval"], single["on the published seeds"]) == ("unbounded", "? inconclusive")
+
+
+def test_fidelity_counts_seeds_that_the_claim_did_not_need(record_of):
+    body = """
+        def test_level(study):
+            arm = Arm(train, mean=10).named("a")
+            study.show("Other", "other", arm, published={"a": [0.5]})
+            assert study.mean("score", arm, published=Published("10", runs=[[10]])).above(0)
+    """
+    record = record_of(body, "--claims-record-seeds", "12")
+    assert record["claims"][0]["findings"][0]["seeds"] == 6
+    assert [row["seeds"] for row in table_with(markdown_of(record), "agrees")] == ["12", "12"]
 
 
 def test_a_report_without_published_runs_has_no_sections_about_them(record_of):
