@@ -4,6 +4,11 @@ A corner of the far room shows fresh noise at every step, which no model can lea
 is visible from 4 cells, 6.6% of the floor. The **pixel** bonus is the error in predicting the next
 raw observation. The **remote** variant, added here from an idea in the Snake write-up, changes the
 picture only when the agent presses a button.
+
+Time at the television is skewed: some runs hardly find it and a few stay for long. The study
+reports means, but a mean's interval is unreliable on such runs. So a claim about one arm must hold
+for the **mean** and for the **median** alike. These arms have no row in the fidelity table, which
+needs the study's individual runs; set their means beside the published ones before relying on them.
 """
 
 import pytest
@@ -20,14 +25,22 @@ ICM = protocol("maze-icm", variant="television")
 OPTIONS = {"unit": "%", **MAZE_SEEDS}
 
 
+def mean_and_median(study, bonus):
+    arm = protocol(f"maze-{bonus}", variant="television")
+    figure = published.television_share(bonus)
+    return (
+        study.mean("television_share", arm, label="mean", published=figure, **OPTIONS),
+        study.median("television_share", arm, label="median", **OPTIONS),
+    )
+
+
 @pytest.mark.parametrize("bonus", ["rnd", "pixel"])
 def test_television_traps(study, bonus):
     """RND and the pixel bonus spend more time at the television than its share of the floor."""
     arm = protocol(f"maze-{bonus}", variant="television")
     exhibits.television_time(study, {LABELS[bonus]: arm})
-    figure = published.television_share(bonus)
-    time = study.mean("television_share", arm, published=figure, **OPTIONS)
-    assert time.above(TELEVISION_FLOOR_SHARE)
+    mean, median = (time.above(TELEVISION_FLOOR_SHARE) for time in mean_and_median(study, bonus))
+    assert mean and median
 
 
 @pytest.mark.parametrize(
@@ -42,9 +55,9 @@ def test_icm_resists_the_television(study, rival):
     """ICM watches less than RND, less than the pixel bonus, and under twice the floor share."""
     require_bonus(study, ICM)
     if rival is None:
-        figure = published.television_share("icm")
-        time = study.mean("television_share", ICM, published=figure, **OPTIONS)
-        assert time.below(2 * TELEVISION_FLOOR_SHARE)
+        limit = 2 * TELEVISION_FLOOR_SHARE
+        mean, median = (time.below(limit) for time in mean_and_median(study, "icm"))
+        assert mean and median
     else:
         other = protocol(f"maze-{rival}", variant="television")
         exhibits.television_time(study, {"ICM": ICM, LABELS[rival]: other})

@@ -13,7 +13,8 @@ from fixtures.treatments import require_mask
 
 pytestmark = [pytest.mark.claims, pytest.mark.snake]
 
-ARMS = {mask: protocol(f"snake-early-{mask}") for mask in ("masked", "unmasked")}
+PROTOCOLS = {mask: f"snake-early-{mask}" for mask in ("masked", "unmasked")}
+ARMS = {mask: protocol(name) for mask, name in PROTOCOLS.items()}
 MASKED, UNMASKED = ARMS.values()
 
 
@@ -46,6 +47,6 @@ def test_mask_lifts_the_early_agent(study):
     the gain did not carry over to its later agent.
     """
     require_mask(study, MASKED, UNMASKED)
-    exhibits.scores(study, ARMS, published=published.EARLY_AGENT_SCORE)
-    gain = study.ratio("score", MASKED, UNMASKED, unit="%", published="+25% (8.06 → 10.06)")
-    assert gain.above(1)
+    exhibits.published_scores(study, PROTOCOLS)
+    figure = published.score_gain("+25% (8.06 → 10.06)", *PROTOCOLS.values())
+    assert study.ratio("score", MASKED, UNMASKED, unit="%", published=figure).above(1)
