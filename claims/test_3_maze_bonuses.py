@@ -15,7 +15,7 @@ import pytest
 from curiosity import Published
 from fixtures import exhibits, metrics
 from fixtures.design import MAZE_SEEDS
-from fixtures.findings import known
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 
 pytestmark = [pytest.mark.claims, pytest.mark.maze]
@@ -76,9 +76,7 @@ def test_rnd_far_room_ratio(study):
 @pytest.mark.parametrize(
     "bonus",
     [
-        known(
-            "icm", "inconclusive", "By the last checkpoint ICM's discount has gone in many seeds."
-        ),
+        close_call("icm", reason="By the last checkpoint ICM's discount has gone in many seeds."),
         "rnd",
     ],
 )
@@ -91,6 +89,9 @@ def test_sealed_ratio_at_the_end(study, bonus):
 
 
 @pytest.mark.beside_headline
+@pytest.mark.finding(
+    "inconclusive", reason="With both rooms open, the effect is small beside the seeds' spread."
+)
 @pytest.mark.parametrize("bonus", ["icm", "rnd"])
 def test_open_maze_ratio_over_the_run(study, bonus):
     """Open maze, whole run: ICM pays less for the far room, RND more."""
@@ -105,12 +106,8 @@ def test_open_maze_ratio_over_the_run(study, bonus):
 @pytest.mark.parametrize(
     "bonus",
     [
-        known(
-            "icm", "inconclusive", "The ratio ends above 1, by a margin that is only just clear."
-        ),
-        known(
-            "rnd", "inconclusive", "RND visits both rooms, and ends up paying about alike for them."
-        ),
+        close_call("icm", reason="The ratio ends above 1, by a margin that is only just clear."),
+        close_call("rnd", reason="RND visits both rooms, and ends up paying about alike for them."),
     ],
 )
 def test_open_maze_ratio_at_the_end(study, bonus):

@@ -15,6 +15,7 @@ import pytest
 
 from fixtures import exhibits, published
 from fixtures.design import MAZE_SEEDS, TELEVISION_FLOOR_SHARE
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -34,7 +35,13 @@ def mean_and_median(study, bonus):
     )
 
 
-@pytest.mark.parametrize("bonus", ["rnd", "pixel"])
+@pytest.mark.parametrize(
+    "bonus",
+    [
+        close_call("rnd", reason="Some runs stay at the television, and many hardly go there."),
+        close_call("pixel", reason="Most runs spend about the floor's share of their time there."),
+    ],
+)
 def test_television_traps(study, bonus):
     """RND and the pixel bonus spend more time at the television than its share of the floor."""
     arm = protocol(f"maze-{bonus}", variant="television")
@@ -66,6 +73,9 @@ def test_icm_resists_the_television(study, rival):
         assert gap.below(0)
 
 
+@pytest.mark.finding(
+    "inconclusive", reason="ICM seldom stays at the television, with or without the remote."
+)
 def test_remote_traps_icm(study):
     """ICM watches more once it has a remote control."""
     remote = protocol("maze-icm", variant="remote")

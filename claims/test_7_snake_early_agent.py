@@ -18,6 +18,7 @@ ARMS = {mask: protocol(name) for mask, name in PROTOCOLS.items()}
 MASKED, UNMASKED = ARMS.values()
 
 
+@pytest.mark.finding("refuted", reason="Death earns more than other steps, but far from ten times.")
 def test_death_is_surprising(study):
     """A game's last step earns more than ten times the bonus of its other steps.
 
@@ -28,6 +29,7 @@ def test_death_is_surprising(study):
     assert ratio.above(10)
 
 
+@pytest.mark.finding("inconclusive", reason="Without the mask the factor is slightly lower.")
 def test_curiosity_inflates_oversampling(study):
     """Without the mask, replay oversamples terminal transitions more."""
     require_mask(study, MASKED, UNMASKED)
