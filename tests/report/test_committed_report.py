@@ -1,35 +1,38 @@
 """The committed report still follows from its data, under today's claims and statistics."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
+from curiosity.nightly.baseline import Baseline
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.record import read_record
 from curiosity.report.render import render
 
 ROOT = Path(__file__).parents[2]
 RECORD = ROOT / "reports/claims.json"
-REPLAY = """
-import sys, pytest
-from curiosity.report import render
-render.write_report = lambda record, directory: None  # the figures take longer than the replay
-sys.exit(pytest.main(sys.argv[1:]))
-"""
 
 
-def verdicts(path):
-    return {claim["id"]: claim["verdict"] for claim in json.loads(path.read_bytes())["claims"]}
-
-
-def test_the_markdown_is_rebuilt_exactly():
-    rebuilt = render(read_record(RECORD), Gallery())
+def test_the_markdown_is_rebuilt_exactly_and_has_its_figures():
+    gallery = Gallery()
+    rebuilt = render(read_record(RECORD), gallery)
     assert rebuilt == RECORD.with_suffix(".md").read_text(encoding="utf-8")
+    assert {path.stem for path in (RECORD.parent / "figures").iterdir()} == set(gallery.figures)
 
 
 def test_a_replay_passes_with_the_same_verdicts(tmp_path):
-    recorded = verdicts(RECORD)
-    options = ["-m", "claims or followup", "--claims-replay", RECORD, "--claims-report", tmp_path]
-    subprocess.run([sys.executable, "-c", REPLAY, *recorded, *options], cwd=ROOT, check=True)
-    assert verdicts(tmp_path / "claims.json") == recorded
+    claims = read_record(RECORD)["claims"]
+    results = tmp_path / "junit.xml"
+    options = ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
+    ids = [claim["id"] for claim in claims]
+    subprocess.run([sys.executable, "-m", "pytest", *ids, *options], cwd=ROOT, check=True)
+    replayed = {
+        case.get("name"): case.find(".//property[@name='claim_verdict']").get("value")
+        for case in ElementTree.parse(results).iter("testcase")
+    }
+    assert replayed == {claim["id"].partition("::")[2]: claim["verdict"] for claim in claims}
+
+
+def test_it_has_enough_seeds_to_be_a_nightly_baseline():
+    Baseline(RECORD).check_design(fresh_seeds=12)
