@@ -3,6 +3,11 @@
 The study began with a smaller DQN, trained for 16,000 games on 10×10, and its argument for the
 terminal mask comes from that agent: death is surprising, so curiosity pays for dying, and
 prioritised replay repeats the lesson.
+
+Here the mask is the only difference between the two arms, and both follow the code of the study's
+masked run, which scored 10.06. The code of its unmasked run, 8.06, is not in its history, and the
+commits around that run differ in three more ways: per-step updates, a tanh on the forward model
+and the step limit. So the masked arm is the test of fidelity.
 """
 
 import pytest
@@ -34,6 +39,8 @@ def test_curiosity_inflates_oversampling(study):
     """Without the mask, replay oversamples terminal transitions more."""
     require_mask(study, MASKED, UNMASKED)
     exhibits.oversampling(study, ARMS)
+    scores = {mask: published.SCORES[name] for mask, name in PROTOCOLS.items()}
+    study.show("Score", "score", ARMS, published=scores)
     gain = study.ratio(
         metrics.oversample_factor, UNMASKED, MASKED, unit="%", published="argued, not run"
     )
@@ -43,10 +50,7 @@ def test_curiosity_inflates_oversampling(study):
 def test_mask_lifts_the_early_agent(study):
     """The terminal mask raises the early agent's score.
 
-    Here the mask is the only difference. The code of the study's lower-scoring run is not in its
-    history, and the commits around that run differ from the higher-scoring one in three more ways:
-    per-step updates, a tanh on the forward model and the step limit. The study itself reports that
-    the gain did not carry over to its later agent.
+    The study itself reports that the gain did not carry over to its later agent.
     """
     require_mask(study, MASKED, UNMASKED)
     exhibits.published_scores(study, PROTOCOLS)

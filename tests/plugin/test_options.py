@@ -36,3 +36,11 @@ def test_a_bad_option_is_a_usage_error(project, arguments, message):
     result = project.run(*arguments.split())
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     result.stderr.fnmatch_lines([f"ERROR: {message}"])
+
+
+def test_a_folder_outside_the_project_does_not_move_the_rootdir(project, tmp_path):
+    project.claim(CLAIM)
+    project.pytester.makeini("[pytest]\nclaims_report = out")
+    project.run("--claims-store", tmp_path).assert_outcomes(passed=1)
+    assert [claim["id"] for claim in project.record()["claims"]] == ["test_claims.py::test_it"]
+    assert any(tmp_path.iterdir())
