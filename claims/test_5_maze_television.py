@@ -7,8 +7,10 @@ picture only when the agent presses a button.
 
 Time at the television is skewed: some runs hardly find it and a few stay for long. The study
 reports means, but a mean's interval is unreliable on such runs. So a claim about one arm must hold
-for the **mean** and for the **median** alike. These arms have no row in the fidelity table, which
-needs the study's individual runs; set their means beside the published ones before relying on them.
+for the **mean** and for the **median** alike.
+
+These arms have no row in the fidelity table, which needs the study's individual runs. They train
+for the maze's usual 300,000 steps, and the curves show how much the share depends on that length.
 """
 
 import pytest

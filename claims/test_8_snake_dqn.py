@@ -112,7 +112,7 @@ def test_dqn_coverage_saturates(study, board, agent, reward):
     assert study.median("coverage_of_ceiling", arm, unit="%", published=figure).above(0.99)
 
 
-@pytest.mark.finding("refuted", reason="The current model pays more for those steps, not less.")
+@pytest.mark.finding("refuted", reason="Stored bonuses are the larger only early in the run.")
 def test_stored_bonuses_are_stale(study):
     """Replayed transitions carry a larger bonus than the current model would pay.
 

@@ -38,10 +38,10 @@ def step_summary(record: Record) -> str:
 
 def opening(record: Record, sections: list[Section], linked: bool = True) -> list[str]:
     """The title, whatever a reader must know first, and the leading claims by verdict."""
-    topics = leading(sections)
+    topics, others = leading(sections), _others(sections)
     total = tally(claim["verdict"] for claim in record["claims"])
     lead = f"**{count(len(record['claims']), 'claim')}{': ' if total else ''}{total}.**"
-    if len(topics) < len(topics_of(sections)):
+    if others:
         lead += " The table and the plot show the headline ones."
     lines: list[list[str]] = []
     for verdict in VERDICTS:
@@ -54,15 +54,16 @@ def opening(record: Record, sections: list[Section], linked: bool = True) -> lis
         lead,
         table(_HEADER, lines) if lines else "",
         _groups(record),
+        _also_refuted(others, linked),
     ]
 
 
 def remainder(sections: list[Section], linked: bool = True) -> list[str]:
     """The claims that the first screen leaves out, by section."""
-    shown = {topic.slug for topic in leading(sections)}
+    others = {topic.slug for topic in _others(sections)}
     lines: list[list[str]] = []
     for section in sections:
-        topics = [topic for topic in section.topics if topic.slug not in shown]
+        topics = [topic for topic in section.topics if topic.slug in others]
         if found := [line for t in topics for v in VERDICTS for line in _lines(t, v, linked)]:
             lines += [[f"**{text(section.title)}**"], *found]
     return ["## The other claims", table(_HEADER, lines)] if lines else []
@@ -107,6 +108,17 @@ def _groups(record: Record) -> str:
         for name, verdict in group_verdicts(record).items()
     ]
     return join(["Overall, allowing for the number of cells:", bullets(items)]) if items else ""
+
+
+def _others(sections: list[Section]) -> list[Topic]:
+    shown = {topic.slug for topic in leading(sections)}
+    return [topic for topic in topics_of(sections) if topic.slug not in shown]
+
+
+def _also_refuted(others: list[Topic], linked: bool) -> str:
+    """A refutation belongs on the first screen even when its claim is not a headline."""
+    items = [line[0] for topic in others for line in _lines(topic, "refuted", linked)]
+    return join(["Beyond the headlines, these did not hold:", bullets(items)]) if items else ""
 
 
 def _lines(topic: Topic, verdict: Verdict, linked: bool) -> list[list[str]]:

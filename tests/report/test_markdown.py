@@ -60,7 +60,7 @@ def test_a_close_call_keeps_its_warning_when_it_comes_out_supported(record_of):
     assert "**Marked as a close call:** It is ten." in markdown_of(record_of(body))
 
 
-def test_the_first_screen_has_only_headline_claims_and_every_error(record_of):
+def test_the_first_screen_has_headline_claims_every_refutation_and_every_error(record_of):
     body = THREE_VERDICTS.replace("def test_true", "@pytest.mark.headline\ndef test_true")
     body += 'def test_broken(study):\n    assert study.mean("absent", Arm(train)).above(0)\n'
     gallery = Gallery()
@@ -68,6 +68,9 @@ def test_the_first_screen_has_only_headline_claims_and_every_error(record_of):
     assert [row["claim"] for row in tables(markdown)[0]] == ["Held", "It is positive."]
     assert [group["statement"] for group in gallery.figures["forest"][1]] == ["It is positive."]
     assert "test_broken" in markdown[: markdown.index("| claim")]
+    first_screen = markdown[: markdown.index("forest.png")]
+    assert "It is negative." in first_screen
+    assert "It is above zero." not in first_screen
     assert len(tables(markdown)[1]) == 1 + 3
     assert "absent" in markdown
 
