@@ -9,6 +9,7 @@ import pytest
 
 from fixtures import exhibits
 from fixtures.design import NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -69,7 +70,13 @@ def test_repaired_h4(study, board, games):
     assert score_gain(study, {"PPO + ICM": icm, "PPO": plain}).above(1)
 
 
-@pytest.mark.parametrize("steering", ["ppo_published", "repaired"])
+@pytest.mark.parametrize(
+    "steering",
+    [
+        close_call("ppo_published", reason="Any gain is small beside the spread between seeds."),
+        close_call("repaired", reason="The interval only just clears no gain."),
+    ],
+)
 def test_icm_is_more_than_a_constant(study, steering):
     """ICM beats a constant bonus of the same average size.
 
@@ -79,6 +86,7 @@ def test_icm_is_more_than_a_constant(study, steering):
     icm = snake("ppo-icm", steering=steering)
     amount = float(study.pilot("mean_bonus", icm).mean())
     constant = snake("ppo-constant", steering=steering, amount=amount)
+    constant = constant.named(f"a constant of {amount:.2g}, steering={steering}")
     require_bonus(study, icm)
     require_bonus(study, constant)
     assert score_gain(study, {"PPO + ICM": icm, "PPO + constant": constant}).above(1)
