@@ -64,7 +64,10 @@ def test_repaired_h1_h2_h3(study, cell):
     ],
 )
 def test_repaired_h4(study, board, games):
-    """With steering repaired, ICM raises PPO's score, also on larger boards and in longer runs."""
+    """With steering repaired, ICM raises PPO's score.
+
+    A verdict covers only its own board and number of games.
+    """
     icm, plain = snake("ppo-icm", board, games=games), snake("ppo", board, games=games)
     require_bonus(study, icm)
     assert score_gain(study, {"PPO + ICM": icm, "PPO": plain}).above(1)
