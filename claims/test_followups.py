@@ -95,6 +95,7 @@ def test_icm_is_more_than_a_constant(study, steering):
     assert score_gain(study, {"PPO + ICM": icm, "PPO + constant": constant}).above(1)
 
 
+@pytest.mark.finding("inconclusive", reason="It takes every seed allowed to clear no gain.")
 def test_h4_with_the_described_module(study):
     """The ICM that the write-up shows, with a learned encoder, raises PPO's score."""
     icm = snake("ppo-described-icm")
