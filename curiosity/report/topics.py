@@ -8,7 +8,7 @@ from curiosity.report.figures.rows import interval_row, seed_strips
 from curiosity.report.markup import bullets, count, folded, prose, table, text, unbroken, verbatim
 from curiosity.report.outline import Row, Topic, arm_label
 from curiosity.report.provenance import job_numbers
-from curiosity.report.schema import Claim, FindingRecord, Record
+from curiosity.report.schema import Claim, Expected, FindingRecord, Record, Verdict
 from curiosity.report.summary import badge, published_text, tally
 from curiosity.stats import describe_seeds_to_settle, format_level
 from curiosity.stats.wording import list_some
@@ -130,18 +130,23 @@ def _remarks(row: Row) -> Iterable[str]:
     finding, expected = row.finding, row.claim["expected"]
     if finding is None:
         return
-    if expected and expected["verdict"] == "refuted" and row.claim["verdict"] == "supported":
-        yield "The test is marked refuted, which these runs do not bear out."
-    elif expected and expected["verdict"] == "inconclusive" != row.claim["verdict"]:
-        yield f"**Marked as a close call:** {text(expected['reason'])}"
-    elif expected:
-        yield f"**Recorded as {expected['verdict']}:** {text(expected['reason'])}"
+    if expected:
+        yield _marker_remark(expected, row.claim["verdict"])
     if row.verdict == "inconclusive":
         yield text(describe_seeds_to_settle(finding["seeds_needed"]))
     if finding["notes"]:
         yield text(" ".join(finding["notes"]))
     if checks := dict.fromkeys(row.claim["preconditions"]):
         yield f"Checked on every seed: {text('; '.join(checks))}."
+
+
+def _marker_remark(expected: Expected, reached: Verdict) -> str:
+    marked, reason = expected["verdict"], text(expected["reason"])
+    if marked == "refuted" and reached == "supported":
+        return "The test is marked refuted, which these runs do not bear out."
+    if marked == "inconclusive" and reached != "inconclusive":
+        return f"**Marked as a close call:** {reason}"
+    return f"**Recorded as {marked}:** {reason}"
 
 
 def _failure(claim: Claim) -> list[str]:
