@@ -12,7 +12,7 @@ from curiosity.plugin import hookspecs, markers, options
 from curiosity.plugin.inventory import Inventory
 from curiosity.plugin.job import start_job
 from curiosity.plugin.results import Results
-from curiosity.plugin.rootdir import safer_arguments
+from curiosity.plugin.rootdir import restart_if_misled
 from curiosity.plugin.running import Running
 
 if TYPE_CHECKING:
@@ -31,10 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
-    """Start again if an option's path misled pytest, which has no way to move a chosen rootdir."""
-    if config.getoption("inifilename") or not (arguments := safer_arguments(config)):
-        return None
-    return pytest.main(arguments, plugins=config.invocation_params.plugins)
+    return restart_if_misled(config)
 
 
 def pytest_configure(config: pytest.Config) -> None:

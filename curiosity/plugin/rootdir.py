@@ -5,22 +5,35 @@ takes the folder for a test path. It then loses the project's settings and names
 """
 
 import os
+import shlex
 from pathlib import Path
 
 import pytest
 
 
-def safer_arguments(config: pytest.Config) -> list[str] | None:
-    """The command line with outside paths written as `--option=path`; None if it has none."""
-    given = [os.fspath(argument) for argument in config.invocation_params.args]
+def restart_if_misled(config: pytest.Config) -> int | None:
+    """The exit code of a second start, if one is needed: a chosen rootdir cannot be moved."""
+    invocation = config.invocation_params
+    added = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
+    typed = [os.fspath(argument) for argument in invocation.args]
+    safe_added, safe_typed = (_join_paths(given, invocation.dir) for given in (added, typed))
+    if config.getoption("inifilename") or (safe_added, safe_typed) == (added, typed):
+        return None
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_ADDOPTS", shlex.join(safe_added))
+        return pytest.main(safe_typed, plugins=invocation.plugins)
+
+
+def _join_paths(arguments: list[str], folder: Path) -> list[str]:
+    """Write our options' outside paths as `--option=path`."""
     joined: list[str] = []
-    for argument in given:
+    for argument in arguments:
         awaits_value = joined and joined[-1].startswith("--claims-") and "=" not in joined[-1]
-        if awaits_value and _exists_outside(argument, config.invocation_params.dir):
+        if awaits_value and _exists_outside(argument, folder):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
-    return None if joined == given else joined
+    return joined
 
 
 def _exists_outside(argument: str, folder: Path) -> bool:

@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 CLAIM = "assert study.mean('score', Arm(train, mean=9)).above(0)"
@@ -38,9 +40,14 @@ def test_a_bad_option_is_a_usage_error(project, arguments, message):
     result.stderr.fnmatch_lines([f"ERROR: {message}"])
 
 
-def test_a_folder_outside_the_project_does_not_move_the_rootdir(project, tmp_path):
+@pytest.mark.parametrize("typed", [True, False], ids=["command line", "PYTEST_ADDOPTS"])
+def test_a_folder_outside_the_project_does_not_move_the_rootdir(
+    project, tmp_path, monkeypatch, typed
+):
     project.claim(CLAIM)
     project.pytester.makeini("[pytest]\nclaims_report = out")
-    project.run("--claims-store", tmp_path).assert_outcomes(passed=1)
+    option = ["--claims-store", str(tmp_path)]
+    monkeypatch.setenv("PYTEST_ADDOPTS", "" if typed else shlex.join(option))
+    project.run(*option if typed else []).assert_outcomes(passed=1)
     assert [claim["id"] for claim in project.record()["claims"]] == ["test_claims.py::test_it"]
     assert any(tmp_path.iterdir())
