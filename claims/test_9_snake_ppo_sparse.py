@@ -50,6 +50,7 @@ def test_h4_not_through_coverage(study):
     assert gap.within(-0.01, 0.01)
 
 
+@pytest.mark.finding("inconclusive", reason="Any gain for PPO is small beside its seeds' spread.")
 def test_icm_helps_ppo_more_than_dqn(study):
     """ICM adds more to PPO's score than to DQN's.
 

@@ -32,12 +32,23 @@ def test_repaired_ppo_learns_dense(study):
     assert study.mean("score", ppo).above(0.5)
 
 
-@pytest.mark.parametrize("cell", ["h1", "h2", "h3-dqn", "h3-dqn-icm"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "h1",
+        "h2",
+        close_call("h3-dqn", reason="DQN scores about the same with and without shaping."),
+        pytest.param(
+            "h3-dqn-icm",
+            marks=pytest.mark.finding("refuted", reason="The shaped agent is slightly behind."),
+        ),
+    ],
+)
 def test_repaired_h1_h2_h3(study, cell):
-    """H1 to H3 hold on 8×8 with steering repaired.
+    """With steering repaired, ICM still does nothing for DQN and dense shaping still wins.
 
-    H1: ICM moves DQN's score by less than 7.5% under `dense` reward. H2: it adds less than 7.5%
-    under `pure_sparse`. H3: `dense` DQN beats both `pure_sparse` arms.
+    On 8×8. H1: ICM moves DQN's score by less than 7.5% under `dense` reward. H2: it adds less than
+    7.5% under `pure_sparse`. H3: `dense` DQN beats both `pure_sparse` arms.
     """
     if cell.startswith("h3"):
         rival = snake(cell.removeprefix("h3-"), "8x8")
