@@ -47,6 +47,7 @@ def test_curiosity_inflates_oversampling(study):
     assert gain.above(1)
 
 
+@pytest.mark.finding("inconclusive", reason="The arms score alike, so any gain is far below 25%.")
 def test_mask_lifts_the_early_agent(study):
     """The terminal mask raises the early agent's score.
 

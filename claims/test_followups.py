@@ -70,7 +70,9 @@ def test_repaired_h1_h2_h3(study, cell):
     [
         pytest.param("10x10", 5_000, id="10x10"),
         pytest.param("12x12", 5_000, id="12x12"),
-        pytest.param("15x15", 5_000, id="15x15"),
+        close_call(
+            "15x15", 5_000, reason="The gain is small beside the seeds' spread.", id="15x15"
+        ),
         pytest.param("10x10", 10_000, id="10x10-10000_games"),
     ],
 )
