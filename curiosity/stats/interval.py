@@ -1,10 +1,16 @@
 """The result of every estimand."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from curiosity.errors import SettingError
-from curiosity.stats.wording import digits_to_separate, format_level, format_number
+from curiosity.stats.wording import (
+    digits_to_separate,
+    format_level,
+    format_number,
+    rounds_onto_or_over,
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,14 @@ class Interval:
         return replace(self, notes=self.notes + notes) if notes else self
 
     def __str__(self) -> str:
+        return self.beside(())
+
+    def beside(self, edges: Sequence[float]) -> str:
+        """Written with enough digits that neither end is rounded onto, or over, an edge."""
+        ends = self.low, self.high
         digits = digits_to_separate(self.low, self.high - self.rounding)
+        while any(rounds_onto_or_over(end, edge, digits) for end in ends for edge in edges):
+            digits += 1
         estimate, low, high = (
             format_number(value, digits) for value in (self.estimate, self.low, self.high)
         )

@@ -29,6 +29,14 @@ def digits_to_separate(low: float, high: float) -> int:
     return min(15, max(3, _exponent(max(abs(low), abs(high))) - _exponent(high - low) + 2))
 
 
+def rounds_onto_or_over(value: float, edge: float, digits: int) -> bool:
+    """Whether `value`, as written, would no longer be on its own side of `edge`."""
+    if not math.isfinite(value) or math.isclose(value, edge, rel_tol=1e-12):
+        return False
+    written = float(format_number(value, digits))
+    return written <= edge if value > edge else written >= edge
+
+
 def list_some(items: list[str], limit: int = 8) -> str:
     """Join items with commas, counting those past `limit` instead of naming them."""
     rest = f" and {len(items) - limit} more" if len(items) > limit else ""

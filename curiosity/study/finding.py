@@ -64,7 +64,8 @@ class Finding:
 
 def interval_text(finding: FindingRecord) -> str:
     ends = (finding["estimate"], finding["low"], finding["high"])
-    return str(stats.Interval(*ends, finding["level"], finding["method"], finding["seeds"]))
+    interval = stats.Interval(*ends, finding["level"], finding["method"], finding["seeds"])
+    return interval.beside(stats.Region(**finding["region"]).edges)
 
 
 def describe_finding(finding: FindingRecord) -> str:

@@ -155,3 +155,16 @@ def test_an_outlying_seed_is_named_and_the_medians_shown():
 )
 def test_an_interval_is_written_with_enough_digits_to_tell_its_ends_apart(numbers, text):
     assert str(stats.Interval(*numbers, level=0.95, method="t", seeds=6)) == text
+
+
+@pytest.mark.parametrize(
+    ("numbers", "edges", "text"),
+    [
+        ((1.0525, 1.0035, 1.1056), [1], "1.052 [1.004, 1.106]"),
+        ((1.04, 1.01, 1.0752), [0.925, 1.075], "1.04 [1.01, 1.0752]"),
+        ((0.9, 0.7, 1.0748), [1.074], "0.9 [0.7, 1.075]"),
+        ((0.5123, 0.1 + 0.2, np.inf), [0.3], "0.512 [0.3, inf]"),
+    ],
+)
+def test_an_end_is_never_written_on_the_wrong_side_of_an_edge(numbers, edges, text):
+    assert stats.Interval(*numbers, level=0.95, method="t", seeds=6).beside(edges) == text

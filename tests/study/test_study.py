@@ -95,6 +95,15 @@ def test_claims_across_tasks(study):
         assert cell_of(finding.record).verdict() == finding.verdict == "supported"
 
 
+@pytest.mark.parametrize("offset", [-1e-7, 1e-7])
+def test_a_printed_interval_agrees_with_its_verdict_however_close(study, offset):
+    mean = study.mean("score", B, **TWELVE)
+    edge = mean.above(0).low + offset
+    finding = mean.above(edge)
+    printed_low = float(str(finding).split("[")[1].split(",")[0])
+    assert (printed_low > edge) == (finding.verdict == "supported") == (offset < 0)
+
+
 def test_looks_stop_when_settled_and_ignore_what_else_is_stored(study):
     unsettled = study.mean("score", B, max_seeds=16).within(9.99, 10.2)
     assert (unsettled.verdict, unsettled.seeds) == ("inconclusive", 16)
