@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-SELECT ?= claims
+SELECT ?= claims or followup
 SHARD ?= 1/1
 BUDGET ?= 5h
 FIRST_SEED ?=
