@@ -25,8 +25,7 @@ def test_a_replay_passes_with_the_same_verdicts(tmp_path):
     claims = read_record(RECORD)["claims"]
     results = tmp_path / "junit.xml"
     options = ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
-    ids = [claim["id"] for claim in claims]
-    subprocess.run([sys.executable, "-m", "pytest", *ids, *options], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "pytest", *options], cwd=ROOT, check=True)
     replayed = {
         case.get("name"): case.find(".//property[@name='claim_verdict']").get("value")
         for case in ElementTree.parse(results).iter("testcase")
