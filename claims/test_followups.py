@@ -45,7 +45,7 @@ def test_repaired_ppo_learns_dense(study):
     ],
 )
 def test_repaired_h1_h2_h3(study, cell):
-    """With steering repaired, ICM still does nothing for DQN and dense shaping still wins.
+    """With steering repaired, ICM does nothing for DQN (h1, h2) and dense shaping wins (h3).
 
     On 8×8. H1: ICM moves DQN's score by less than 7.5% under `dense` reward. H2: it adds less than
     7.5% under `pure_sparse`. H3: `dense` DQN beats both `pure_sparse` arms.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from curiosity.report.markup import count, folded, table, text
+from curiosity.report.markup import bullets, count, folded, table, text
 from curiosity.report.schema import ArmRecord, Job, Record
 from curiosity.runs.durations import format_duration
 
@@ -18,9 +18,9 @@ def section(record: Record) -> list[str]:
     if not record["jobs"]:
         return []
     jobs = [_job_row(number, record["jobs"][key]) for key, number in job_numbers(record).items()]
-    header = ("job", "started", "took", "selection", "commit", "processor", "workers", "versions")
+    header = ("job", "started", "took", "selection", "commit", "processor", "workers")
     arms = sorted(record["arms"].values(), key=lambda arm: (arm["label"], arm["id"], _cost(arm)))
-    blocks = ["## What produced this report", table(header, jobs)]
+    blocks = ["## What produced this report", table(header, jobs), _versions(record)]
     if runs := sum(len(arm["runs"]) for arm in arms):
         blocks.append(
             f"The claims rest on {count(runs, 'run')}, which took "
@@ -33,7 +33,6 @@ def section(record: Record) -> list[str]:
 
 def _job_row(number: int, job: Job) -> list[str]:
     commit = (job["commit"] or "none")[:12] + (" with uncommitted changes" if job["dirty"] else "")
-    versions = ", ".join(f"{name} {version}" for name, version in sorted(job["versions"].items()))
     cells = [
         number,
         job["started"],
@@ -42,9 +41,22 @@ def _job_row(number: int, job: Job) -> list[str]:
         commit,
         f"{job['processor']}, {count(job['cores'], 'core')}",
         job["workers"] or "",
-        versions,
     ]
     return [text(cell) for cell in cells]
+
+
+def _versions(record: Record) -> str:
+    """Each set of versions once, after the jobs that used it."""
+    users: dict[str, list[str]] = {}
+    for key, number in job_numbers(record).items():
+        versions = sorted(record["jobs"][key]["versions"].items())
+        users.setdefault(", ".join(map(" ".join, versions)), []).append(str(number))
+    return bullets(
+        [
+            f"Versions in job{'s' * (len(jobs) > 1)} {', '.join(jobs)}: {text(versions)}"
+            for versions, jobs in users.items()
+        ]
+    )
 
 
 def _cost(arm: ArmRecord) -> float:
