@@ -10,6 +10,8 @@ commits around that run differ in three more ways: per-step updates, a tanh on t
 and the step limit. So the masked arm is the test of fidelity.
 """
 
+from functools import partial
+
 import pytest
 
 from fixtures import exhibits, metrics, published
@@ -34,17 +36,21 @@ def test_death_is_surprising(study):
     assert ratio.above(10)
 
 
-@pytest.mark.finding("inconclusive", reason="Without the mask the factor is slightly lower.")
+@pytest.mark.finding("inconclusive", reason="The first six seeds overstate the arms' gap.")
 def test_curiosity_inflates_oversampling(study):
-    """Without the mask, replay oversamples terminal transitions more."""
+    """Without the mask, replay oversamples terminal transitions more.
+
+    The planned test stops as soon as it is settled. The next claim trains the same arms on every
+    seed allowed, so a single look at all of those is given too. It was not part of the plan.
+    """
     require_mask(study, MASKED, UNMASKED)
     exhibits.oversampling(study, ARMS)
     scores = {mask: published.SCORES[name] for mask, name in PROTOCOLS.items()}
     study.show("Score", "score", ARMS, published=scores)
-    gain = study.ratio(
-        metrics.oversample_factor, UNMASKED, MASKED, unit="%", published="argued, not run"
-    )
-    assert gain.above(1)
+    gain = partial(study.ratio, metrics.oversample_factor, UNMASKED, MASKED, unit="%")
+    planned = gain(label="as planned", published="argued, not run").above(1)
+    on_every_seed = gain(label="every seed", min_seeds=32).above(1)
+    assert planned and on_every_seed
 
 
 @pytest.mark.finding("inconclusive", reason="The arms score alike, so any gain is far below 25%.")
