@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without a wheel pip would compile for minutes, and then most likely fail.
+INSTALL := $(BIN)/pip install --quiet --only-binary :all: --constraint constraints.txt --editable
 
 SELECT ?= claims or followup
 SHARD ?= 1/1
@@ -33,13 +35,19 @@ nightly: .venv/installed
 nightly-report: .venv/installed
 	$(BIN)/curiosity report $(NIGHT)/shard-*/claims.json --output $(NIGHT)/report
 
+# $(call require-python,INTERPRETER,ADVICE)
+require-python = $(1) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 15) else \
+	"curiosity needs Python 3.15 or later, and $(1) is %d.%d. $(2)" % sys.version_info[:2])'
+
 $(BIN)/python:
+	@$(call require-python,$(PYTHON),Name a newer one: make PYTHON=python3.15)
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@$(call require-python,$(BIN)/python,Delete .venv and run make again.)
+	$(INSTALL) .
 	touch $@
 
 .venv/installed-test: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[test]"
+	$(INSTALL) ".[test]"
 	touch $@

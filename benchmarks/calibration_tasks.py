@@ -83,7 +83,10 @@ def scenarios(kind: str, shape: str) -> Iterator[tuple[list[Population], float]]
             continue
         for lift in (0,) if shape == "0/1" else (0, 1.5):
             ours, theirs = tasks_like(a, count, lift), tasks_like(b, count)
-            yield ours + theirs, float(np.mean(list(map(chance_to_beat, ours, theirs))))
+            yield (
+                ours + theirs,
+                float(np.mean(list(map(chance_to_beat, ours, theirs, strict=True)))),
+            )
 
 
 def print_worst(name: str, cases: list[Case], designs: list, trials: int) -> None:

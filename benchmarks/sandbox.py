@@ -63,7 +63,7 @@ class Sandbox:
         claim = _CLAIM.format(seeds=seeds, seconds=seconds)
         (folder / "test_claim.py").write_text(claim)
 
-    def start(self, *options: str) -> "subprocess.Popen[str]":
+    def start(self, *options: str) -> subprocess.Popen[str]:
         """Start pytest in a process group of its own, as a shell would."""
         command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *options]
         return subprocess.Popen(

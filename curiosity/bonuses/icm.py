@@ -36,7 +36,7 @@ class ICM:
         check_choice("error", self.error, ("half_sum", "mean"))
         check_number("learning_rate", self.learning_rate)
 
-    def __call__(self, env: Environment, rng: np.random.Generator) -> "ICMModel":
+    def __call__(self, env: Environment, rng: np.random.Generator) -> ICMModel:
         return ICMModel(self, env, rng)
 
 

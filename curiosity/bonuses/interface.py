@@ -24,7 +24,7 @@ class Transitions:
     next_state: np.ndarray
 
     @classmethod
-    def between(cls, before: np.ndarray, after: np.ndarray, action: np.ndarray) -> "Transitions":
+    def between(cls, before: np.ndarray, after: np.ndarray, action: np.ndarray) -> Transitions:
         rows = np.arange(len(action))
         return cls(np.concatenate([before, after]), rows, action.astype(np.int64), rows + len(rows))
 
@@ -40,7 +40,7 @@ class Transitions:
         return self.states[self.next_state]
 
     @cached_property
-    def distinct(self) -> tuple["Transitions", np.ndarray, np.ndarray]:
+    def distinct(self) -> tuple[Transitions, np.ndarray, np.ndarray]:
         """The distinct transitions, the share of each, and which of them each step is."""
         if len(self) == 1:
             return self, np.ones(1), np.zeros(1, np.int64)

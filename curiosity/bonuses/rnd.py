@@ -28,7 +28,7 @@ class RND:
         check_number("keep_probability", self.keep_probability, 0, 1)
         check_number("input_limit", self.input_limit)
 
-    def __call__(self, env: Environment, rng: np.random.Generator) -> "RNDModel":
+    def __call__(self, env: Environment, rng: np.random.Generator) -> RNDModel:
         return RNDModel(self, env, rng)
 
 

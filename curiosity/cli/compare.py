@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> int:
     return int(states_region(options) and not finding)
 
 
-def _plot(finding: "FindingRecord", path: Path) -> None:
+def _plot(finding: FindingRecord, path: Path) -> None:
     from curiosity.report.figures.png import draw_png
     from curiosity.report.figures.rows import interval_row, seed_strips
 
@@ -57,7 +57,7 @@ def _plot(finding: "FindingRecord", path: Path) -> None:
     write_atomically(path, draw_png("findings", [row], {"Title": finding["description"]}))
 
 
-def _arms(finding: "FindingRecord") -> str:
+def _arms(finding: FindingRecord) -> str:
     import numpy as np
 
     from curiosity.stats import format_number

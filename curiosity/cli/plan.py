@@ -64,7 +64,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _plans(options: argparse.Namespace) -> list["Plan"]:
+def _plans(options: argparse.Namespace) -> list[Plan]:
     from curiosity.cli.planning import Planner
     from curiosity.report.record import read_record
 
@@ -85,7 +85,7 @@ def _plans(options: argparse.Namespace) -> list["Plan"]:
     return planner.from_record(read_record(options.file))
 
 
-def _from_spread(planner: "Planner", options: argparse.Namespace) -> "Plan":
+def _from_spread(planner: Planner, options: argparse.Namespace) -> Plan:
     if options.expect is None:
         raise SettingError("With --spread, give the true value that you expect, as --expect X.")
     estimand = options.estimand or "difference"

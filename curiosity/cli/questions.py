@@ -72,7 +72,7 @@ def states_region(options: argparse.Namespace) -> bool:
     return any(bound is not None for bound in (options.above, options.below, options.within))
 
 
-def region_of(options: argparse.Namespace, estimand: str) -> "Region":
+def region_of(options: argparse.Namespace, estimand: str) -> Region:
     from curiosity.stats import Region
 
     if options.within:
@@ -89,7 +89,7 @@ def region_of(options: argparse.Namespace, estimand: str) -> "Region":
     return Region.above(_EQUAL_ARMS[estimand])
 
 
-def judge_files(options: argparse.Namespace) -> "Finding":
+def judge_files(options: argparse.Namespace) -> Finding:
     """The finding on `options.file` and `options.arms`, by the same route as in a test."""
     from curiosity import Study
 
@@ -105,14 +105,14 @@ def judge_files(options: argparse.Namespace) -> "Finding":
         return (estimate.above if region.low in region.edges else estimate.below)(*region.edges)
 
 
-def _default_metric(arms: list["RecordedArm"]) -> str:
+def _default_metric(arms: list[RecordedArm]) -> str:
     from curiosity.runs.files.arm import UNNAMED
 
     metrics = [arm.only_metric() for arm in arms]
     return next((metric for metric in metrics if metric != UNNAMED), UNNAMED)
 
 
-def _read_arms(options: argparse.Namespace) -> list["RecordedArm"]:
+def _read_arms(options: argparse.Namespace) -> list[RecordedArm]:
     from curiosity.runs.files import read_results
 
     if len(options.arms) > 2:
@@ -138,7 +138,7 @@ def _is_another_source(first: str, second: str) -> bool:
     return os.path.exists(second) and os.path.isdir(first) == os.path.isdir(second)
 
 
-def _only_arm(path: str, reading: dict[str, Any]) -> "RecordedArm":
+def _only_arm(path: str, reading: dict[str, Any]) -> RecordedArm:
     from curiosity.runs.files import read_results
     from curiosity.runs.files.options import quoted
 

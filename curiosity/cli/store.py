@@ -64,14 +64,14 @@ def _run(options: argparse.Namespace) -> None:
     print(f"{verb} {runs} run{'s' * (runs != 1)} ({_size(entries)}) in {store.folder}")
 
 
-def _as_json(entry: "Entry") -> dict[str, Any]:
+def _as_json(entry: Entry) -> dict[str, Any]:
     header = entry.header or {}
     facts = {name: header.get(name) for name in ("arm", "seed", "cpu_seconds", "finished")}
     state = {"state": entry.state, "reason": entry.reason}
     return {"file": entry.path.name, "bytes": entry.size, **state, **facts}
 
 
-def _print_table(entries: list["Entry"]) -> None:
+def _print_table(entries: list[Entry]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -89,7 +89,7 @@ def _print_table(entries: list["Entry"]) -> None:
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
-def _size(entries: list["Entry"]) -> str:
+def _size(entries: list[Entry]) -> str:
     from rich.filesize import decimal
 
     return decimal(sum(entry.size for entry in entries))

@@ -19,7 +19,7 @@ def _setting(text: str) -> tuple[str, Any]:
     words = {"true": True, "false": False, "none": None}
     try:
         return name, words[value.lower()] if value.lower() in words else ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value
 
 

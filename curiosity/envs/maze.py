@@ -49,7 +49,12 @@ def draw(background: np.ndarray, x: int, y: int, has_key: int, observation: np.n
 
 
 @helper
-def _observe(world: "MazeWorld", game: np.record, pressed: bool, observation: np.ndarray) -> None:
+def _observe(
+    world: "MazeWorld",  # noqa: UP037 (numba reads annotations as it decorates)
+    game: np.record,
+    pressed: bool,
+    observation: np.ndarray,
+) -> None:
     draw(world.background, game.x, game.y, game.has_key, observation)
     planes = len(world.background) // (HEIGHT * WIDTH)
     if planes > SCREEN_PLANE and SCREEN[game.y, game.x]:

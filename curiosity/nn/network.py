@@ -92,7 +92,7 @@ class Network:
     def set_learning_rate(self, rate: float) -> None:
         self._optimiser["learning_rate"] = rate
 
-    def move_towards(self, other: "Network", rate: float) -> None:
+    def move_towards(self, other: Network, rate: float) -> None:
         """A Polyak step: rate 1 copies the other's weights."""
         weights = self.memory.parameters[WEIGHTS]
         weights *= np.float32(1 - rate)

@@ -50,6 +50,6 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def study(request: pytest.FixtureRequest) -> "Study":
+def study(request: pytest.FixtureRequest) -> Study:
     """Estimates quantities over seeds and judges them: `assert study.mean(...).above(x)`."""
     return request.config.stash[_RUNNING].study_for(request.node)

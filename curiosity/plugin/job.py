@@ -28,7 +28,7 @@ class Job:
     first_seed: int = 0
     fixed_seeds: int | None = None
     replayed: Record | None = None
-    baseline: "Baseline | None" = None
+    baseline: Baseline | None = None
 
     @property
     def mode(self) -> Mode:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 RECORD_ATTRIBUTE = "curiosity_record"
 """On a test report: a one-claim record as JSON, which xdist carries to the controller."""
 
-_INQUIRY: "pytest.StashKey[Inquiry]" = pytest.StashKey()
-_OUTCOME: "pytest.StashKey[Outcome]" = pytest.StashKey()
+_INQUIRY: pytest.StashKey[Inquiry] = pytest.StashKey()
+_OUTCOME: pytest.StashKey[Outcome] = pytest.StashKey()
 
 
 class Running:
@@ -28,12 +28,12 @@ class Running:
         self._config, self._job = config, job
 
     @functools.cached_property
-    def _bench(self) -> "Bench":
+    def _bench(self) -> Bench:
         from curiosity.plugin.bench import Bench
 
         return Bench(self._config, self._job)
 
-    def study_for(self, item: pytest.Item) -> "Study":
+    def study_for(self, item: pytest.Item) -> Study:
         from curiosity.study.study import Study
 
         # Read here only so that a malformed marker is refused before any training.

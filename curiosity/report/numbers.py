@@ -22,7 +22,7 @@ class Scale:
     signed: bool = False
 
     @classmethod
-    def of(cls, unit: str | None, estimand: str = "mean") -> "Scale":
+    def of(cls, unit: str | None, estimand: str = "mean") -> Scale:
         """In "%", a ratio is shown as a gain and a difference in percentage points."""
         signed = estimand in _DIFFERENCES
         if unit != "%":

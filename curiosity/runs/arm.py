@@ -1,5 +1,6 @@
 """An arm: a training function with its settings."""
 
+import annotationlib
 import copy
 import functools
 import inspect
@@ -16,6 +17,8 @@ from curiosity.runs.sources import project_root
 from curiosity.runs.values import Describer, digest, module_of, qualified_name
 
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+# An annotation may name a type that is imported only for a type checker.
+_signature = functools.partial(inspect.signature, annotation_format=annotationlib.Format.STRING)
 
 
 class Arm:
@@ -77,13 +80,13 @@ class Arm:
         settings = ", ".join(f"{name}={_short(value)}" for name, value in self._settings.items())
         return f"{definition_of(self._function).__name__}({settings})"
 
-    def named(self, label: str) -> "Arm":
+    def named(self, label: str) -> Arm:
         """The same arm, shown as `label` in messages and reports."""
         arm = copy.copy(self)
         arm._label = str(label)
         return arm
 
-    def reading(self, *paths: str | os.PathLike[str]) -> "Arm":
+    def reading(self, *paths: str | os.PathLike[str]) -> Arm:
         """The same arm, retrained whenever the content of these files or folders changes."""
         for path in paths:
             if not Path(path).exists():
@@ -135,11 +138,11 @@ def definition_of(function: Any) -> Any:
 def _check_settings(function: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """Refuse settings that the call would refuse, and return the function's defaults."""
     name = definition_of(function).__name__
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = list(_signature(function).parameters.values())
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
     decorated = inspect.isfunction(function) and hasattr(function, "__wrapped__")
     if decorated:  # the decorator may take settings of its own, and supply others
-        parameters += inspect.signature(function, follow_wrapped=False).parameters.values()
+        parameters += _signature(function, follow_wrapped=False).parameters.values()
     named = {p.name: p.default for p in parameters if p.kind in _BY_KEYWORD}
     if "seed" in settings:
         raise SettingError(f"Do not give {name} a seed: the study chooses the seeds.")

@@ -13,7 +13,7 @@ class Flight:
     """Stores its run the moment it ends, even while the main thread is busy elsewhere."""
 
     def __init__(
-        self, job: Job, claim: Claim, future: Future, on_landing: Callable[["Flight"], None]
+        self, job: Job, claim: Claim, future: Future, on_landing: Callable[[Flight], None]
     ) -> None:
         self.job = job
         self.future = future

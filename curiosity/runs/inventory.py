@@ -57,7 +57,7 @@ def remove(store: Store, entry: Entry) -> bool:
     return True
 
 
-def _examine(store: Store, path: Path, key: str, judge: "_Judge") -> Entry | None:
+def _examine(store: Store, path: Path, key: str, judge: _Judge) -> Entry | None:
     with path.open("rb") as file:
         if not runfile.SIGNATURE.startswith(file.read(len(runfile.SIGNATURE))):
             return None

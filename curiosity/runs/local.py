@@ -77,7 +77,7 @@ class LocalWorkers(Workers):
         for process in list(self._processes):
             self._discard(process)
 
-    def _discard(self, process: "_Process") -> None:
+    def _discard(self, process: _Process) -> None:
         self._processes.remove(process)
         process.kill()
 
@@ -116,7 +116,7 @@ class _Process:
             return False
         try:
             return psutil.Process(self._pid.result()).status() == psutil.STATUS_ZOMBIE
-        except (psutil.NoSuchProcess, BrokenExecutor):
+        except psutil.NoSuchProcess, BrokenExecutor:
             return True
 
     def kill(self) -> None:
@@ -125,7 +125,7 @@ class _Process:
         self._watched_end.close()
 
 
-def _close(reference: "weakref.ref[LocalWorkers]") -> None:
+def _close(reference: weakref.ref[LocalWorkers]) -> None:
     if workers := reference():
         workers.close()
 

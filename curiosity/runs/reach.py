@@ -30,6 +30,7 @@ from curiosity.runs.values import (
     digest,
     module_of,
     qualified_name,
+    variables_in,
     wrapped_by,
 )
 
@@ -37,6 +38,7 @@ from curiosity.runs.values import (
 _CLASS_BOOKKEEPING = {
     *("__annotations__", "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__"),
     *("__weakref__", "_abc_impl", "_value2member_map_"),
+    *("__annotate_func__", "__annotations_cache__"),
 }
 _PLAIN_DATA = (
     *(numbers.Number, str, range, slice, list, tuple, dict, set, np.dtype, np.random.Generator),
@@ -102,7 +104,7 @@ class Reach:
     def _follow_function(self, function: FunctionType) -> None:
         module, used = home_of(function), uses(function.__code__)
         namespace = function.__globals__
-        read = {name: namespace[name] for name in used.globals_read if name in namespace}
+        read = variables_in(namespace, used.globals_read)
         if travels_by_value(module):
             describer = _Exact(self, project_root(module), sent=True)
             self.sent_code.append([code_digest(function.__code__), describer.describe(read)])
@@ -136,7 +138,7 @@ class Reach:
                 continue
             done.add(id(module))
             if not travels_by_value(module.__name__) and locate(module.__name__).kind == "project":
-                found = {name: vars(module)[name] for name in sorted(names & vars(module).keys())}
+                found = variables_in(vars(module), sorted(names))
                 self._add_globals(module.__name__, found)
                 pending.extend(found.values())
 
@@ -209,7 +211,7 @@ class _Exact(Describer):
         self._reach.add_module(module.__name__)
         if not travels_by_value(module.__name__):
             return module.__name__
-        return self.describe({k: v for k, v in vars(module).items() if not k.startswith("__")})
+        return self.describe(variables_in(vars(module), [k for k in vars(module) if k[:2] != "__"]))
 
     def describe_function(self, function: FunctionType) -> Any:
         if _is_library_code(function):

@@ -121,7 +121,7 @@ class Runner:
                 f"The time budget ended with {count} still to train. Finished runs are kept."
             )
 
-    def _start_dispatcher(self) -> "Dispatcher":
+    def _start_dispatcher(self) -> Dispatcher:
         from curiosity.runs.dispatcher import Dispatcher
 
         workers = self._start_workers()
@@ -129,7 +129,7 @@ class Runner:
         self._close_dispatcher = weakref.finalize(self, self._dispatcher.close)
         return self._dispatcher
 
-    def _start_workers(self) -> "Workers":
+    def _start_workers(self) -> Workers:
         if self._scheduler is not None:
             from curiosity.runs.cluster import ClusterWorkers
 
@@ -148,7 +148,7 @@ class Runner:
             self._dispatcher = None
             self._close_dispatcher()
 
-    def __enter__(self) -> "Runner":
+    def __enter__(self) -> Runner:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -61,7 +61,7 @@ def _loaded_spec(module: str) -> object:
     """Changes when the module is imported or reloaded. Does not wake a lazy module."""
     try:
         return object.__getattribute__(sys.modules[module], "__spec__")
-    except (KeyError, AttributeError):
+    except KeyError, AttributeError:
         return None
 
 
@@ -199,7 +199,7 @@ def _parse(content: bytes, suffix: str) -> Source:
     """Digest the syntax tree, so that comments, docstrings and layout do not count."""
     try:
         tree = ast.parse(content) if suffix == ".py" else None
-    except (SyntaxError, ValueError):  # a run that does import it will say so
+    except SyntaxError, ValueError:  # a run that does import it will say so
         tree = None
     if tree is None:
         return Source(hashlib.sha256(content).hexdigest())

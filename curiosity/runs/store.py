@@ -53,7 +53,7 @@ class Store:
             # No fsync: the checksum exposes a file that a power cut left incomplete.
             write_atomically(self.path(key), content, durable=False)
 
-    def claim(self, key: str) -> "Claim | None":
+    def claim(self, key: str) -> Claim | None:
         """The right to train a run, or None if it is taken."""
         with self._errors("write to"):
             if not self.folder.exists():

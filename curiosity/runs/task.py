@@ -1,5 +1,6 @@
 """An arm packed for a worker that may share no disk with this process."""
 
+import annotationlib
 import contextlib
 import functools
 import io
@@ -8,7 +9,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import CodeType
+from types import CodeType, FunctionType, LazyImportType
 from typing import Any
 
 import cloudpickle
@@ -67,6 +68,12 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle drops the file name, which tracebacks need
             return marshal.loads, (marshal.dumps(value),)
+        if type(value) is LazyImportType:
+            return _imported, _import_of(value)
+        if isinstance(value, annotationlib.ForwardRef):  # it holds its module's whole namespace
+            return annotationlib.ForwardRef, (value.__forward_arg__,)
+        if isinstance(value, FunctionType):
+            _spell_out_annotations(value)
         if name := shared_generator_name(value):
             return _shared_generator, (name,)
         if wrapped_by(value) is not None and is_importable(value):
@@ -76,6 +83,26 @@ class _Pickler(cloudpickle.Pickler):
             parameters: Any = value.cache_parameters()
             return _cached, (value.__wrapped__, parameters)
         return super().reducer_override(value)
+
+
+def _import_of(lazy: LazyImportType) -> tuple[Any, ...]:
+    try:
+        return (lazy.resolve(),)
+    except ImportError:  # an optional library, which the run may never touch
+        return (None,)
+
+
+def _imported(value: Any) -> Any:
+    return value
+
+
+def _spell_out_annotations(function: FunctionType) -> None:
+    """cloudpickle evaluates them, which fails for a name that only a type checker imports."""
+    try:
+        function.__annotations__  # noqa: B018
+    except NameError:
+        text = annotationlib.get_annotations(function, format=annotationlib.Format.STRING)
+        function.__annotations__ = text
 
 
 def _shared_generator(name: str) -> Any:

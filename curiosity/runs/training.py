@@ -30,6 +30,7 @@ from curiosity.runs.sources import (
     remember_loaded_modules,
 )
 from curiosity.runs.task import Task
+from curiosity.runs.values import variables_in
 
 _ABSENT = object()
 
@@ -114,7 +115,7 @@ class _Worker:
         with contextlib.ExitStack() as undo:
             for variable, (expected, pickled) in task.globals.items():
                 owner, name = _owner_of(variable)
-                value = vars(owner).get(name, _ABSENT)
+                value = variables_in(vars(owner), [name]).get(name, _ABSENT)
                 if self._first_digest(variable, value) == expected:
                     continue
                 if pickled is None:

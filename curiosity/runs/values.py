@@ -1,5 +1,7 @@
 """Describe any Python value as strict JSON that is the same in every process."""
 
+import annotationlib
+import contextlib
 import copyreg
 import dataclasses
 import enum
@@ -9,7 +11,7 @@ import json
 import math
 import random
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -56,6 +58,16 @@ def wrapped_by(value: Any) -> Any:
     """The function inside a wrapper such as a numba dispatcher, or None."""
     attributes = getattr(value, "__dict__", None)
     return attributes.get("__wrapped__") if isinstance(attributes, dict) else None
+
+
+def variables_in(namespace: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Those of these globals that exist, with each lazy import replaced by what it stands for."""
+    found = {}
+    for name in filter(namespace.__contains__, names):
+        value = namespace[name]
+        with contextlib.suppress(ImportError):  # a run that needs it will report this
+            found[name] = value.resolve() if type(value) is types.LazyImportType else value
+    return found
 
 
 def closure_of(function: types.FunctionType) -> dict[str, Any]:
@@ -111,6 +123,8 @@ class Describer:
             return self._array(value)
         if isinstance(value, np.bool_ | np.integer | np.floating | np.str_) and value.itemsize <= 8:
             return self.describe(value.item())
+        if kind is annotationlib.ForwardRef:  # it holds its module's whole namespace
+            return value.__forward_arg__
         if isinstance(value, type):
             return self.describe_class(value)
         if isinstance(value, types.ModuleType):

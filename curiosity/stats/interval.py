@@ -34,7 +34,7 @@ class Interval:
     def contains(self, value: float) -> bool:
         return self.low <= value <= self.high
 
-    def with_notes(self, *notes: str) -> "Interval":
+    def with_notes(self, *notes: str) -> Interval:
         return replace(self, notes=self.notes + notes) if notes else self
 
     def __str__(self) -> str:

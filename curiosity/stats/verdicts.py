@@ -24,15 +24,15 @@ class Region:
     high: float
 
     @classmethod
-    def above(cls, bound: float) -> "Region":
+    def above(cls, bound: float) -> Region:
         return cls(_finite(bound), math.inf)
 
     @classmethod
-    def below(cls, bound: float) -> "Region":
+    def below(cls, bound: float) -> Region:
         return cls(-math.inf, _finite(bound))
 
     @classmethod
-    def within(cls, low: float, high: float) -> "Region":
+    def within(cls, low: float, high: float) -> Region:
         if _finite(low) >= _finite(high):
             raise SettingError(f"within(low, high) needs low below high; got {low!r} and {high!r}")
         return cls(float(low), float(high))

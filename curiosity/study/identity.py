@@ -20,11 +20,12 @@ from typing import Any
 from curiosity.runs.arm import definition_of
 from curiosity.runs.bytecode import code_digest
 from curiosity.runs.sources import locate
-from curiosity.runs.values import Describer, closure_of, digest, wrapped_by
+from curiosity.runs.values import Describer, closure_of, digest, variables_in, wrapped_by
 
 Definition = ast.FunctionDef | ast.Lambda
 
 _IGNORED_FIELDS = {"ctx", "kind", "annotation", "returns", "type_comment", "decorator_list"}
+_IGNORED_FIELDS |= {"type_params", "is_lazy"}
 
 
 def function_identity(function: Callable[..., Any]) -> str:
@@ -56,7 +57,7 @@ class _SourceDescriber(Describer):
             return [function.__name__, self.describe(wrapped_by(function))]
         code, node = function.__code__, _definition(function.__code__)
         names = sorted(set(_names(code)))
-        used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        used = variables_in(function.__globals__, names)
         if node is not None:
             variables = {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
             used = {name: used[name] for name in variables & used.keys()}
@@ -89,9 +90,8 @@ class _SourceDescriber(Describer):
         if not (isinstance(value, types.ModuleType) and self._is_own(value)):
             return self.describe(value)
         return [
-            [name, self._reached(vars(value)[name], [other for other in names if other != name])]
-            for name in names
-            if name in vars(value)
+            [name, self._reached(found, [other for other in names if other != name])]
+            for name, found in variables_in(vars(value), names).items()
         ]
 
     def _is_own(self, value: Any) -> bool:
@@ -104,7 +104,7 @@ class _SourceDescriber(Describer):
 def _is_written_in(cls: type, member: Any) -> bool:
     function = getattr(member, "__func__", member)
     qualified = function.__code__.co_qualname if inspect.isfunction(function) else ""
-    return qualified.startswith(f"{cls.__qualname__}.")
+    return qualified.startswith(f"{cls.__qualname__}.") and not qualified.endswith("__annotate__")
 
 
 def _package(value: Any) -> str:

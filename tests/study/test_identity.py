@@ -68,7 +68,7 @@ def test_layout_comments_docstrings_and_annotations_do_not_count(metric_in):
 
 
 def test_the_identity_is_the_one_that_recorded_files_hold(metric_in):
-    # The same on Python 3.11, 3.12 and 3.13. Changing it breaks every recorded claims.json.
+    # The same on every Python. Changing it breaks every recorded claims.json.
     source = (
         "W = (1, 2.5)\n"
         "def log_mean(x, *, axis=None): return np.log(x).mean(axis)\n"
@@ -79,3 +79,19 @@ def test_the_identity_is_the_one_that_recorded_files_hold(metric_in):
 
 def test_a_lambda_is_named_by_its_text(metric_in):
     assert function_name(metric_in("metric = lambda r: r['a'][-1]")) == "r['a'][-1]"
+
+
+def test_a_line_above_an_annotated_class_does_not_count(metric_in):
+    source = "class M:\n k: int = 1\n def __call__(self, r): return r['a'] * self.k\nmetric = M()"
+    assert function_identity(metric_in(source)) == function_identity(metric_in("\n" + source))
+
+
+def test_a_lazily_imported_helper_counts(metric_in, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "scales.py").write_text("SCALE = 1")
+    source = "from scales import SCALE\ndef metric(r): return r['a'] * SCALE"
+    lazy = function_identity(metric_in(f"lazy {source}"))
+    assert lazy == function_identity(metric_in(source))
+    sys.modules["scales"].SCALE = 2
+    assert function_identity(metric_in(f"lazy {source}")) != lazy
+    del sys.modules["scales"]

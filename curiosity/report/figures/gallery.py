@@ -47,5 +47,5 @@ def _stamp_of(path: Path) -> str | None:
         with Image.open(path) as image:
             image.verify()
             return image.info.get(STAMP)
-    except (OSError, SyntaxError):  # Pillow reports a bad checksum as a SyntaxError.
+    except OSError, SyntaxError:  # Pillow reports a bad checksum as a SyntaxError.
         return None

@@ -50,7 +50,7 @@ class RecordedArm:
     def describe(self) -> dict[str, Any]:
         return {"file": self.source, "arm": self.label}
 
-    def named(self, label: str) -> "RecordedArm":
+    def named(self, label: str) -> RecordedArm:
         return replace(self, label=label)
 
     def only_metric(self) -> str:

@@ -61,7 +61,7 @@ def to_numbers(cells: np.ndarray, decimal: str | None) -> Values:
     if decimal == ".":
         try:
             return cells.astype(np.float64)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass  # Some cell needs a closer look.
     numbers = (to_number(cell, decimal) for cell in cells)
     return np.array([math.nan if number is None else number for number in numbers])

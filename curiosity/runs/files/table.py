@@ -43,7 +43,7 @@ class Table:
     def row(self, position: int) -> str:
         return f"row {self.cells.index[position]}"
 
-    def keeping(self, rows: np.ndarray, *notes: str) -> "Table":
+    def keeping(self, rows: np.ndarray, *notes: str) -> Table:
         return replace(self, cells=self.cells[rows], notes=self.notes + notes)
 
     def find(self, name: str) -> str:
