@@ -49,7 +49,7 @@ def binary(rate: float) -> Population:
 
 def from_files(paths: list[Path]) -> list[Population]:
     """Each arm of each result file, to be resampled with replacement."""
-    from curiosity.runs.files import read_results
+    from curiosity.results import read_results
 
     arms = [arm for path in paths for arm in read_results(path).values()]
     return [Population(arm.label, np.sort(arm.values(arm.only_metric()))) for arm in arms]

@@ -44,6 +44,22 @@ class WorkerRefused(RunError):
     """A worker's code, libraries or input files differ from the ones in the run's key."""
 
 
+class ClaimError(CuriosityError):
+    """The claim, or the results that it rests on, can give no honest verdict."""
+
+
+class ReplayError(ClaimError):
+    """The replayed file does not hold the values that the claim asks for."""
+
+
+class DataError(CuriosityError, ValueError):
+    """Values from which no honest verdict can be drawn."""
+
+
+class RecordError(FormatError):
+    """A `claims.json` cannot be read, or cannot be used as asked."""
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """A sentence to append to an error about a misspelt name, or nothing if none is close."""
     close = difflib.get_close_matches(name, list(valid), n=1)

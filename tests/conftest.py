@@ -2,12 +2,16 @@
 
 import importlib
 import json
+import pkgutil
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
 
+import curiosity
+
+LEARNING = ("agents", "bonuses", "cli", "envs", "nn")
 ONLY_OURS = ("-p", "curiosity.plugin", "-p", "no:cacheprovider", "-p", "no:unraisableexception")
 HEADER = """\
 import numpy as np
@@ -61,24 +65,15 @@ class Project:
 @pytest.fixture(scope="session")
 def harness_imported():
     """pytester forgets the modules imported during a test, and numpy cannot be imported twice."""
-    for module in (
-        "nightly.shards",
-        "plugin.outcome",
-        "plugin.publishing",
-        "report.render",
-        "runs.dispatcher",
-        "runs.local",
-        "runs.progress",
-        "runs.files.sources",
-        "study.study",
-    ):
-        importlib.import_module(f"curiosity.{module}")
+    for module in pkgutil.walk_packages(curiosity.__path__, "curiosity."):
+        if module.name.split(".")[1] not in LEARNING and "cluster" not in module.name:
+            importlib.import_module(module.name)
     importlib.import_module("numpy.random")
 
 
 @pytest.fixture
 def project(harness_imported, pytester, monkeypatch):
-    from curiosity.plugin import bench
+    from curiosity.plugin import session
     from curiosity.report import render
 
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
@@ -89,5 +84,5 @@ def project(harness_imported, pytester, monkeypatch):
     # Worker processes and figures take most of a second each. test_processes.py has both.
     monkeypatch.setattr(render, "write_report", lambda record, directory: None)
     with ThreadPoolExecutor(1) as thread:
-        monkeypatch.setattr(bench, "Runner", partial(bench.Runner, executor=thread))
+        monkeypatch.setattr(session, "Runner", partial(session.Runner, executor=thread))
         yield Project(pytester)

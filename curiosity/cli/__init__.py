@@ -26,4 +26,4 @@ def main(arguments: list[str] | None = None) -> int:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
     # Imported late, so that no command pays for another's libraries.
-    return importlib.import_module(f"curiosity.cli.{command}").main(arguments[1:])
+    return importlib.import_module(f"curiosity.cli.{command}_command").main(arguments[1:])

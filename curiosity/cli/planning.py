@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from curiosity import stats
 from curiosity.errors import SettingError
-from curiosity.report.record import cell_of
-from curiosity.report.schema import FindingRecord, Record
-from curiosity.runs.durations import format_duration
+from curiosity.record.queries import evidence_of
+from curiosity.record.schema import FindingRecord, Record
+from curiosity.text import format_duration, format_number
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Planner:
         estimand.check_region(region)
         unknown = stats.Interval(expected, -math.inf, math.inf, level, "t", seeds=0)
         basis = (
-            f"If the truth is {stats.format_number(expected, 4)}, and each arm's runs are normal "
-            f"and independent with a standard deviation of {stats.format_number(deviation, 4)}"
+            f"If the truth is {format_number(expected, 4)}, and each arm's runs are normal "
+            f"and independent with a standard deviation of {format_number(deviation, 4)}"
             f"{' of their mean' * (kind == 'ratio')}."
         )
         interval = replace(unknown, spread=deviation * scales[kind])
@@ -95,7 +95,7 @@ class Planner:
     def _from_finding(
         self, finding: FindingRecord, expected: float | None, times: list[float | None]
     ) -> Plan:
-        estimand, samples, last_level, region = cell_of(finding)
+        estimand, samples, last_level, region = evidence_of(finding)
         interval = stats.estimate(estimand, samples, last_level)
         if interval.seeds < 2:
             raise SettingError(f"The {finding['description']} needs two seeds to show its spread.")
@@ -103,7 +103,7 @@ class Planner:
         if expected is None:
             basis += "If that estimate is the truth (few seeds can mislead)."
         else:
-            basis += f"If the truth is {stats.format_number(expected, 4)}, with that spread."
+            basis += f"If the truth is {format_number(expected, 4)}, with that spread."
             interval = replace(interval, estimate=expected, seeds=0)
         claim, level = f"{finding['description']} {region}", finding["design"]["confidence"]
         return self._plan(claim, basis, estimand, interval, region, level, times)

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from curiosity import stats
-from curiosity.errors import SettingError
+from curiosity.errors import RecordError, SettingError
 from curiosity.nightly.edits import edits_since, replaced_arms
-from curiosity.report.record import RecordError, is_judged, read_record, values_at
-from curiosity.report.schema import ArmRecord, Claim, Comparison, Read, Series
-from curiosity.report.schema import Baseline as BaselineRecord
+from curiosity.record.queries import is_judged, values_at
+from curiosity.record.schema import ArmRecord, BaselineRecord, Claim, Comparison, Read, Series
+from curiosity.record.storage import read_record
 from curiosity.stats.ranks import FAMILY_ALPHA
 from curiosity.stats.sample import median, rounding_error
 from curiosity.study.seeds import SEEDS_A_NIGHT, first_seed_of
+from curiosity.text import format_number
 
 
 class Baseline:
@@ -89,7 +90,7 @@ class Baseline:
             # A changed default changes an arm's id. That must not end the arm's comparisons.
             replaced = replaced_arms(before, self.record["arms"], claim, arms)
             formerly = {new["id"]: old["id"] for old, new in replaced}
-            claim["edits"] = edits_since(before, claim, replaced)
+            claim["edits"] = edits_since(before, claim, replaced, {**self.record["arms"], **arms})
             claim["baseline_verdict"] = before["verdict"]
         for read in claim["reads"]:
             arm = arms[read["arm"]]
@@ -126,7 +127,7 @@ class Baseline:
 
 
 def describe_shift(comparison: Comparison) -> str:
-    number, deviations = stats.format_number, comparison["shift_in_deviations"]
+    number, deviations = format_number, comparison["shift_in_deviations"]
     size = number(comparison["shift"])
     if deviations is not None:
         size += f" ({number(deviations, 2)} standard deviations)"

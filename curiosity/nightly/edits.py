@@ -5,9 +5,10 @@ from itertools import product
 from typing import Any
 
 from curiosity import stats
-from curiosity.report.record import is_judged
-from curiosity.report.schema import ArmRecord, Claim, FindingRecord
-from curiosity.study.settings import changed_settings
+from curiosity.record.changes import changed_settings
+from curiosity.record.queries import is_judged
+from curiosity.record.schema import ArmRecord, Claim, FindingRecord
+from curiosity.text import format_level
 
 
 def replaced_arms(
@@ -31,8 +32,12 @@ def replaced_arms(
 
 
 def edits_since(
-    before: Claim, after: Claim, replaced: list[tuple[ArmRecord, ArmRecord]]
+    before: Claim,
+    after: Claim,
+    replaced: list[tuple[ArmRecord, ArmRecord]],
+    arms: Mapping[str, ArmRecord],
 ) -> list[str]:
+    """`arms` holds the arms of both claims."""
     edits = _changes(_terms_of_claim(before), _terms_of_claim(after))
     old, new = before["findings"], after["findings"]
     # A test that stopped early, on an error or a failed assert, may have left things unsaid.
@@ -43,7 +48,7 @@ def edits_since(
         changes = _changes(_terms_of_finding(was), _terms_of_finding(now))
         if was["metric"] == now["metric"] and was["metric_id"] != now["metric_id"]:
             changes.append(f"metric: the code of {now['metric']} changed")
-        if _arm_ids(was, replaced) != _arm_ids(now, replaced):
+        if _arm_ids(was, replaced, arms) != _arm_ids(now, replaced, arms):
             changes.append(f"arms: {was['description']} → {now['description']}")
         edits += [f"finding {number}, {change}" if len(new) > 1 else change for change in changes]
     return edits + [
@@ -65,10 +70,14 @@ def _arm_changes(was: ArmRecord, now: ArmRecord) -> list[str]:
     return function + changed_settings(was["settings"], now["settings"])
 
 
-def _arm_ids(finding: FindingRecord, replaced: list[tuple[ArmRecord, ArmRecord]]) -> list[Any]:
+def _arm_ids(
+    finding: FindingRecord,
+    replaced: list[tuple[ArmRecord, ArmRecord]],
+    arms: Mapping[str, ArmRecord],
+) -> list[Any]:
     """The arms in order and with their weights, counting an edited arm as the one it replaced."""
     formerly = {now["id"]: was["id"] for was, now in replaced}
-    ids = [(arm["arm"].partition("-")[0], arm["weight"]) for arm in finding["arms"]]
+    ids = [(arms[arm["arm"]]["id"], arm["weight"]) for arm in finding["arms"]]
     return [(formerly.get(arm_id, arm_id), weight) for arm_id, weight in ids]
 
 
@@ -93,7 +102,7 @@ def _terms_of_finding(finding: FindingRecord) -> dict[str, Any]:
         "metric": finding["metric"],
         "region": str(stats.Region(**finding["region"])),
         "design": f"{design['min_seeds']} to {design['max_seeds']} seeds at "
-        + stats.format_level(design["confidence"]),
+        + format_level(design["confidence"]),
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from curiosity.report.schema import Record
+from curiosity.record.schema import Record
 
 
 def assign_shards(ids: Sequence[str], count: int, baseline: Record | None) -> dict[str, int]:

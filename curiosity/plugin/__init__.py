@@ -9,16 +9,16 @@ import pytest
 
 from curiosity.errors import CuriosityError
 from curiosity.plugin import hookspecs, markers, options
-from curiosity.plugin.inventory import Inventory
-from curiosity.plugin.job import start_job
-from curiosity.plugin.results import Results
+from curiosity.plugin.closing import Closing
+from curiosity.plugin.collection import Collected
+from curiosity.plugin.outcomes import ClaimHooks
 from curiosity.plugin.rootdir import restart_if_misled
-from curiosity.plugin.running import Running
+from curiosity.plugin.session import Job
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # pytest looks at every name in a plugin, which would set off a lazy import
     from curiosity.study.study import Study
 
-_RUNNING = pytest.StashKey[Running]()
+_HOOKS = pytest.StashKey[ClaimHooks]()
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -37,19 +37,19 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 def pytest_configure(config: pytest.Config) -> None:
     markers.register(config)
     try:
-        job = start_job(config)
+        job = Job(config)
     except CuriosityError as error:
         raise pytest.UsageError(str(error)) from error
-    inventory = Inventory(config)
-    config.stash[_RUNNING] = Running(config, job)
-    plugins = [job, inventory, config.stash[_RUNNING]]
+    collected = Collected(config)
+    config.stash[_HOOKS] = ClaimHooks(config, job)
+    plugins = [job, collected, config.stash[_HOOKS]]
     if not job.is_xdist_worker:
-        plugins.append(Results(config, job, inventory))
+        plugins.append(Closing(config, job, collected))
     for plugin in plugins:
         config.pluginmanager.register(plugin, f"curiosity-{type(plugin).__name__.lower()}")
 
 
 @pytest.fixture
-def study(request: pytest.FixtureRequest) -> Study:
+def study(request: pytest.FixtureRequest) -> "Study":  # noqa: UP037 (pytest would evaluate it)
     """Estimates quantities over seeds and judges them: `assert study.mean(...).above(x)`."""
-    return request.config.stash[_RUNNING].study_for(request.node)
+    return request.config.stash[_HOOKS].study_for(request.node)

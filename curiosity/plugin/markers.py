@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from curiosity.errors import SettingError
-from curiosity.report.schema import Claim, Expected, Group
+from curiosity.record.schema import Claim, Expected, Group
 
 _MARKERS = (
     "claims: a statistical claim; the test fails unless it asserts a finding",
@@ -46,15 +46,19 @@ def group_of(item: pytest.Item) -> Group | None:
 
 def blank_claim(item: pytest.Item, job: str) -> Claim:
     """The claim as the test states it, before anything is known of the outcome."""
-    name = getattr(item, "originalname", item.name).removeprefix("test_")
+    function = getattr(item, "originalname", item.name)
+    name = function.removeprefix("test_")
+    files = [node for node in item.listchain() if isinstance(node, pytest.File)]
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
     statement, _, details = _docstring(getattr(item, "function", None)).partition("\n\n")
     callspec = getattr(item, "callspec", None)
     indices = list(callspec.indices.values()) if callspec else []
     return Claim(
         id=item.nodeid,
+        path=[files[-1].nodeid if files else item.nodeid, *classes, function],
         name=name,
         cell=callspec.id if callspec else None,
-        order=[item.nodeid.partition("::")[0], item.location[1] or 0, *indices],
+        order=[item.location[1] or 0, *indices],
         statement=" ".join(statement.split()) or name.replace("_", " "),
         details=details,
         section=_docstring(getattr(item, "module", None)),

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from curiosity.errors import SettingError
-from curiosity.runs.durations import parse_duration
+from curiosity.text import parse_duration
 
 
 def _count(text: str) -> int:

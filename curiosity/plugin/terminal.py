@@ -1,5 +1,8 @@
-"""Verdicts on the terminal: a line as each is reached, and a closing table."""
+"""The terminal: progress, a line for each verdict as it is reached, and a closing table."""
 
+import contextlib
+import sys
+import threading
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,16 +10,16 @@ import pytest
 
 from curiosity import stats
 from curiosity.nightly.baseline import describe_shift
-from curiosity.report.record import comparisons, group_verdicts, is_judged
-from curiosity.report.schema import Baseline, Claim, Record
-from curiosity.runs.durations import format_duration
+from curiosity.record.queries import comparisons, group_verdicts, is_judged
+from curiosity.record.schema import BaselineRecord, Claim, Record
 from curiosity.study.finding import interval_text
+from curiosity.text import format_duration, format_level
 
 _COLOURS = {"supported": "green", "inconclusive": "yellow", "incomplete": "yellow"}
 _HEADINGS = ("verdict", "claim", "estimate [interval]", "region", "seeds")
 
 
-def start_line(terminal: pytest.TerminalReporter) -> None:
+def _start_line(terminal: pytest.TerminalReporter) -> None:
     """End pytest's line of dots, if one is open."""
     terminal.ensure_newline()
     if terminal.config.get_terminal_writer().width_of_current_line:  # as it is under -q
@@ -25,7 +28,7 @@ def start_line(terminal: pytest.TerminalReporter) -> None:
 
 
 def print_verdict(terminal: pytest.TerminalReporter, claim: Claim) -> None:
-    start_line(terminal)
+    _start_line(terminal)
     for verdict, name, interval, region, seeds in _rows(claim):
         numbers = f": {interval}, claimed {region}, {seeds} seeds" if interval else ""
         terminal.write_line(f"  {verdict}: {name}{numbers}", **_colour(verdict))
@@ -40,7 +43,7 @@ def print_summary(
 ) -> None:
     terminal.section("claims")
     rows = [_HEADINGS, *(row for claim in record["claims"] for row in _rows(claim))]
-    rows += [(v, f"{name}, overall", "", "", "") for name, v in group_verdicts(record).items()]
+    rows += [(v, f"{group['name']}, overall", "", "", "") for group, v in group_verdicts(record)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
@@ -89,7 +92,9 @@ def _totals(record: Record) -> str:
     return f"{verdicts}.{runs if seconds else ''}"
 
 
-def _print_night(terminal: pytest.TerminalReporter, record: Record, baseline: Baseline) -> None:
+def _print_night(
+    terminal: pytest.TerminalReporter, record: Record, baseline: BaselineRecord
+) -> None:
     terminal.section(f"against the baseline {baseline['file']}", sep="-")
     compared = comparisons(record)
     alarms = [(comparison, claims) for comparison, claims in compared if comparison["alarm"]]
@@ -111,7 +116,7 @@ def _print_night(terminal: pytest.TerminalReporter, record: Record, baseline: Ba
         detectable = max(comparison["detectable_shift"] for comparison, _ in compared)
         terminal.write_line(
             f"{len(alarms)} of {len(compared)} numbers shifted, at a family-wise "
-            f"{stats.format_level(baseline['false_alarm_rate'])}. Detectable shift: "
+            f"{format_level(baseline['false_alarm_rate'])}. Detectable shift: "
             f"{detectable:.1f} standard deviations, caught 80% of the time."
         )
 
@@ -122,3 +127,38 @@ def _name(claim: Claim) -> str:
 
 def _colour(verdict: str) -> dict[str, bool]:
     return {_COLOURS.get(verdict, "red"): True}
+
+
+class ProgressStream:
+    """Takes the runner's progress to the terminal while pytest captures a test."""
+
+    def __init__(self, config: pytest.Config, is_xdist_worker: bool) -> None:
+        self._capture = config.pluginmanager.get_plugin("capturemanager")
+        # An xdist worker has no terminal of its own, but shares the controller's stderr.
+        reporter = config.pluginmanager.get_plugin("terminalreporter")
+        self._terminal = None if is_xdist_worker else reporter
+        self._lock = threading.Lock()  # the bar redraws itself from a thread
+        with self._uncaptured():
+            self._is_terminal = self._terminal is not None and sys.stdout.isatty()
+            self.encoding = sys.stdout.encoding
+
+    def write(self, text: str) -> int:
+        with self._uncaptured():
+            if self._terminal:
+                _start_line(self._terminal)
+            print(text, end="", file=sys.stdout if self._terminal else sys.stderr, flush=True)
+        return len(text)
+
+    def flush(self) -> None:
+        """Every write is flushed already."""
+
+    def isatty(self) -> bool:
+        return self._is_terminal
+
+    @contextlib.contextmanager
+    def _uncaptured(self) -> Iterator[None]:
+        past = (
+            self._capture.global_and_fixture_disabled if self._capture else contextlib.nullcontext
+        )
+        with self._lock, past():
+            yield

@@ -1,1 +1,1 @@
-"""`claims.json`, and the markdown and figures that are rendered from it alone."""
+"""Markdown and figures, made from a record alone."""

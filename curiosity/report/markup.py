@@ -61,10 +61,6 @@ def join(blocks: Iterable[str]) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def span(numbers: Iterable[int]) -> str:
     low, *_, high = sorted([*numbers] * 2)
     return str(low) if low == high else f"{low}–{high}"

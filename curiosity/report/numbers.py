@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from curiosity.report.schema import FindingRecord
-from curiosity.stats import format_number
+from curiosity.record.schema import FindingRecord
+from curiosity.stats.estimands import KINDS, Form
+from curiosity.text import format_number, precision_to_clear
 
-_DIFFERENCES = ("difference", "contrast")
 _DIGITS = 4
-_ROUNDING = 1e-12
 _MOST_DECIMALS = 10
 
 
@@ -22,12 +21,12 @@ class Scale:
     signed: bool = False
 
     @classmethod
-    def of(cls, unit: str | None, estimand: str = "mean") -> Scale:
+    def of(cls, unit: str | None, form: Form = "value") -> Scale:
         """In "%", a ratio is shown as a gain and a difference in percentage points."""
-        signed = estimand in _DIFFERENCES
+        signed = form == "difference"
         if unit != "%":
-            return cls(suffix=f" {unit}" if unit and estimand != "ratio" else "", signed=signed)
-        if estimand == "ratio":
+            return cls(suffix=f" {unit}" if unit and form != "ratio" else "", signed=signed)
+        if form == "ratio":
             return cls(origin=1.0, factor=100.0, suffix="%", signed=True)
         return cls(factor=100.0, suffix=" pp" if signed else "%", signed=signed)
 
@@ -49,31 +48,33 @@ class Scale:
 
 
 def scale_of(finding: FindingRecord) -> Scale:
-    return Scale.of(finding["unit"], finding["estimand"])
+    return Scale.of(finding["unit"], KINDS[finding["estimand"]].form)
 
 
 def seed_scale_of(finding: FindingRecord) -> Scale:
     """The scale of the per-seed values. A ratio's "%" says nothing about its arms' own unit."""
-    is_gain = finding["estimand"] == "ratio" and finding["unit"] == "%"
-    return Scale.of(None if is_gain else finding["unit"])
+    return Scale.of(None if scale_of(finding).origin else finding["unit"])
 
 
 def quantity(finding: FindingRecord) -> str:
     """What is estimated, without the arms: "gain in score"."""
-    estimand = "gain" if scale_of(finding).origin else finding["estimand"]
-    joint = "in" if estimand in ("gain", *_DIFFERENCES) else "of"
+    scale, estimand = scale_of(finding), finding["estimand"]
+    estimand = estimand.replace("ratio", "gain") if scale.origin else estimand
+    joint = "in" if scale.signed else "of"
     return f"{estimand} {joint} {finding['metric']}".replace("_", " ")
 
 
 def estimate(finding: FindingRecord) -> str:
-    return scale_of(finding).write(finding["estimate"], _decimals(finding))
+    return scale_of(finding).write(finding["estimate"], *_precision(finding))
 
 
 def interval(finding: FindingRecord) -> str:
     if math.isinf(finding["low"]) and finding["low"] == -finding["high"]:
         return "unbounded"
-    scale, decimals = scale_of(finding), _decimals(finding)
-    return f"{scale.write(finding['low'], decimals)} to {scale.write(finding['high'], decimals)}"
+    scale, precision = scale_of(finding), _precision(finding)
+    return (
+        f"{scale.write(finding['low'], *precision)} to {scale.write(finding['high'], *precision)}"
+    )
 
 
 def region(finding: FindingRecord) -> str:
@@ -92,21 +93,18 @@ def decimals_for(width: float) -> int | None:
     return max(0, decimals) if decimals <= _MOST_DECIMALS else None
 
 
-def _decimals(finding: FindingRecord) -> int | None:
-    """Enough that neither end of the interval is rounded onto an edge of the region."""
+def _precision(finding: FindingRecord) -> tuple[int | None, int]:
+    """Decimals, or else digits, at which neither end is rounded onto the region's edge."""
     scale, bounds = scale_of(finding), finding["region"]
-    ends = [scale.shown(finding["low"]), scale.shown(finding["high"])]
-    edges = [scale.shown(bounds["low"]), scale.shown(bounds["high"])]
-    decimals = decimals_for(ends[1] - ends[0])
-    for end in ends:
-        for edge in edges:
-            if math.isclose(end, edge, abs_tol=_ROUNDING * scale.factor * scale.origin):
-                continue
-            while _written_alike(end, edge, decimals):
-                decimals = (decimals or 0) + 1
-    return decimals
-
-
-def _written_alike(a: float, b: float, decimals: int | None) -> bool:
-    form = f".{_DIGITS}g" if decimals is None else f".{decimals}f"
-    return float(format(a, form)) == float(format(b, form))
+    edges = bounds["low"], bounds["high"]
+    low, high = scale.shown(finding["low"]), scale.shown(finding["high"])
+    # A gain is a ratio less 1, which would make an end's rounding error look like a distance.
+    apart = [
+        scale.shown(end)
+        for end in (finding["low"], finding["high"])
+        if not any(math.isclose(end, edge, rel_tol=1e-12) for edge in edges)
+    ]
+    shown_edges = map(scale.shown, edges)
+    if (decimals := decimals_for(high - low)) is None:
+        return None, precision_to_clear(apart, shown_edges, _DIGITS)
+    return precision_to_clear(apart, shown_edges, decimals, "{:.{}f}".format), _DIGITS

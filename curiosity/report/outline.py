@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
+from curiosity.record.queries import is_judged
+from curiosity.record.schema import ArmValues, Claim, ClaimVerdict, FindingRecord, Record
 from curiosity.report.markup import unique_slug
-from curiosity.report.record import is_judged
-from curiosity.report.schema import Claim, FindingRecord, Record, Sample, Verdict
 
 HEADLINE_MARKERS = {"headline", "beside_headline"}
-VERDICTS: tuple[Verdict, ...] = ("supported", "refuted", "inconclusive", "incomplete", "error")
+VERDICTS: tuple[ClaimVerdict, ...] = ("supported", "refuted", "inconclusive", "incomplete", "error")
 FOREST = "forest"
 FIDELITY = "fidelity"
 
 
 @dataclass(frozen=True)
-class Row:
+class FindingRow:
     """One finding, or a claim that reached no verdict."""
 
     claim: Claim
@@ -21,7 +21,7 @@ class Row:
     label: str
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ClaimVerdict:
         return self.finding["verdict"] if self.finding else self.claim["verdict"]
 
 
@@ -41,7 +41,7 @@ class Topic:
         return any(HEADLINE_MARKERS.intersection(claim["markers"]) for claim in self.claims)
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[FindingRow]:
         return [row for claim in self.claims for row in _rows(claim)]
 
 
@@ -55,15 +55,14 @@ class Section:
 def outline(record: Record) -> list[Section]:
     """Sections in the order of their files, except that those with headline claims come first."""
     sections: dict[str, Section] = {}
-    topics: dict[tuple[str, str], Topic] = {}
+    topics: dict[tuple[str, ...], Topic] = {}
     slugs = {FOREST, FIDELITY}
     for claim in record["claims"]:
-        test = claim["id"].removesuffix(f"[{claim['cell']}]")
-        file = test.partition("::")[0]
+        file = claim["path"][0]
         if file not in sections:
             title, _, introduction = claim["section"].strip().partition("\n\n")
             sections[file] = Section(title or file, introduction)
-        key = test, claim["statement"]
+        key = *claim["path"], claim["statement"]
         if key not in topics:
             topics[key] = Topic(unique_slug(claim["name"], slugs))
             sections[file].topics.append(topics[key])
@@ -81,16 +80,16 @@ def leading(sections: list[Section]) -> list[Topic]:
     return [topic for topic in topics if topic.is_headline] or topics
 
 
-def arm_label(arm: Sample) -> str:
+def arm_label(arm: ArmValues) -> str:
     return ", ".join(filter(None, [arm["label"], arm["task"]]))
 
 
-def _rows(claim: Claim) -> list[Row]:
+def _rows(claim: Claim) -> list[FindingRow]:
     findings = claim["findings"]
     if not findings or not is_judged(claim):
-        return [Row(claim, None, claim["cell"] or "")]
+        return [FindingRow(claim, None, claim["cell"] or "")]
     rows = []
     for finding in findings:
         label = finding["label"] or (finding["description"] if len(findings) > 1 else None)
-        rows.append(Row(claim, finding, ", ".join(filter(None, [claim["cell"], label]))))
+        rows.append(FindingRow(claim, finding, ", ".join(filter(None, [claim["cell"], label]))))
     return rows

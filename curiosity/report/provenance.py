@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from curiosity.report.markup import bullets, count, folded, table, text
-from curiosity.report.schema import ArmRecord, Job, Record
-from curiosity.runs.durations import format_duration
+from curiosity.record.schema import ArmRecord, JobRecord, Record
+from curiosity.report.markup import bullets, folded, table, text
+from curiosity.text import count, format_duration
 
 
 def job_numbers(record: Record) -> dict[str, int]:
@@ -31,7 +31,7 @@ def section(record: Record) -> list[str]:
     return [*blocks, "Everything above is generated from `claims.json` by `curiosity report`."]
 
 
-def _job_row(number: int, job: Job) -> list[str]:
+def _job_row(number: int, job: JobRecord) -> list[str]:
     commit = (job["commit"] or "none")[:12] + (" with uncommitted changes" if job["dirty"] else "")
     cells = [
         number,

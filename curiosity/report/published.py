@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from curiosity import stats
+from curiosity.errors import DataError
+from curiosity.record.queries import evidence_of
+from curiosity.record.schema import FindingRecord, Record
 from curiosity.report import numbers
-from curiosity.report.exhibits import published_runs
 from curiosity.report.figures.gallery import Gallery
-from curiosity.report.figures.rows import strip
-from curiosity.report.markup import count, span, table, text, unbroken
+from curiosity.report.figures.marks import strip
+from curiosity.report.markup import span, table, text, unbroken
 from curiosity.report.numbers import Scale
 from curiosity.report.outline import FIDELITY, Topic, arm_label
-from curiosity.report.record import cell_of
-from curiosity.report.schema import FindingRecord, Record
+from curiosity.report.shown import published_runs
 from curiosity.report.summary import badge, tally
+from curiosity.text import count, format_level
 
 FIDELITY_LEVEL = 0.99
 
@@ -56,7 +58,7 @@ def fidelity(record: Record, topics: list[Topic], gallery: Gallery) -> list[str]
     rows = [_fidelity_row(found, *check) for found, check in zip(ordered, checks, strict=True)]
     strips = [strip(f.label, f.metric, f.scale, f.values, f.published) for f in ordered]
     header = ("arm", "metric", "published", "mean here", "seeds", "difference", "one run", "agrees")
-    level = stats.format_level(FIDELITY_LEVEL)
+    level = format_level(FIDELITY_LEVEL)
     return [
         "## Fidelity: are these the published agents?",
         f"**{sum(agrees is True for _, agrees in checks)} of {count(len(rows), 'comparison')} "
@@ -162,12 +164,13 @@ def _on_published_runs(finding: FindingRecord) -> FindingRecord | None:
     theirs = finding.copy()
     theirs["design"] = {**finding["design"], "paired": False}
     theirs["arms"] = [
-        {**arm, "values": values} for arm, values in zip(finding["arms"], runs, strict=True)
+        {**arm, "seeds": list(range(len(values))), "values": values}
+        for arm, values in zip(finding["arms"], runs, strict=True)
     ]
-    cell = cell_of(theirs)
+    cell = evidence_of(theirs)
     try:
         interval = stats.estimate(cell.estimand, cell.samples, finding["design"]["confidence"])
-    except stats.DataError:
+    except DataError:
         # Runs that the estimand cannot take, such as a 0 under a geometric mean, show nothing.
         return None
     theirs["estimate"], theirs["seeds"] = interval.estimate, interval.seeds

@@ -1,10 +1,10 @@
 """A nightly job's part of the report: what moved since the baseline, and what was edited."""
 
-from curiosity.report.markup import bullets, count, folded, table, text
+from curiosity.record.queries import comparisons, is_judged
+from curiosity.record.schema import Comparison, Record
+from curiosity.report.markup import bullets, folded, table, text
 from curiosity.report.numbers import Scale
-from curiosity.report.record import comparisons, is_judged
-from curiosity.report.schema import Comparison, Record
-from curiosity.stats import format_level, format_number
+from curiosity.text import count, format_level, format_number
 
 _HEADER = (
     "arm",

@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
+from curiosity.atomic import write_atomically
+from curiosity.record.schema import Record
 from curiosity.report import provenance, published, regression, summary, topics
 from curiosity.report.figures.gallery import Gallery
-from curiosity.report.figures.rows import interval_row
+from curiosity.report.figures.marks import interval_row
 from curiosity.report.markup import join, prose, text
 from curiosity.report.outline import FOREST, Topic, leading, outline, topics_of
-from curiosity.report.schema import Record
-from curiosity.runs.atomic import write_atomically
 
 _FOREST_ROWS = 48
 _HOW_TO_READ = (

@@ -3,21 +3,29 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from curiosity.record.queries import group_verdicts, is_judged
+from curiosity.record.schema import ClaimVerdict, FindingRecord, Record
 from curiosity.report import numbers, regression
-from curiosity.report.markup import bullets, count, join, span, table, text, unbroken, without_html
-from curiosity.report.outline import VERDICTS, Row, Section, Topic, leading, outline, topics_of
-from curiosity.report.record import group_verdicts, is_judged
-from curiosity.report.schema import FindingRecord, Record, Verdict
-from curiosity.stats.wording import list_some
+from curiosity.report.markup import bullets, join, span, table, text, unbroken, without_html
+from curiosity.report.outline import (
+    VERDICTS,
+    FindingRow,
+    Section,
+    Topic,
+    leading,
+    outline,
+    topics_of,
+)
+from curiosity.text import count, list_some
 
-HEADINGS: dict[Verdict, str] = {
+HEADINGS: dict[ClaimVerdict, str] = {
     "supported": "Held",
     "refuted": "Did not hold",
     "inconclusive": "Still open",
     "incomplete": "Not finished",
     "error": "Could not be judged",
 }
-_SIGNS: dict[Verdict, str] = {
+_SIGNS: dict[ClaimVerdict, str] = {
     "supported": "✓",
     "refuted": "✗",
     "inconclusive": "?",
@@ -69,12 +77,12 @@ def remainder(sections: list[Section], linked: bool = True) -> list[str]:
     return ["## The other claims", table(_HEADER, lines)] if lines else []
 
 
-def tally(verdicts: Iterable[Verdict]) -> str:
+def tally(verdicts: Iterable[ClaimVerdict]) -> str:
     counts = Counter(verdicts)
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
 
 
-def badge(verdict: Verdict) -> str:
+def badge(verdict: ClaimVerdict) -> str:
     return f"{_SIGNS[verdict]}\N{NO-BREAK SPACE}{verdict}"
 
 
@@ -102,10 +110,9 @@ def _notices(record: Record) -> list[str]:
 
 
 def _groups(record: Record) -> str:
-    groups = {c["group"]["name"]: c["group"] for c in record["claims"] if c["group"]}
     items = [
-        f"**{text(name)} {verdict}** ({text(groups[name]['statement'])})".removesuffix(" ()")
-        for name, verdict in group_verdicts(record).items()
+        f"**{text(group['name'])} {verdict}** ({text(group['statement'])})".removesuffix(" ()")
+        for group, verdict in group_verdicts(record)
     ]
     return join(["Overall, allowing for the number of cells:", bullets(items)]) if items else ""
 
@@ -121,9 +128,9 @@ def _also_refuted(others: list[Topic], linked: bool) -> str:
     return join(["Beyond the headlines, these did not hold:", bullets(items)]) if items else ""
 
 
-def _lines(topic: Topic, verdict: Verdict, linked: bool) -> list[list[str]]:
+def _lines(topic: Topic, verdict: ClaimVerdict, linked: bool) -> list[list[str]]:
     """A test's cells with this verdict, folded into one table row for each quantity."""
-    alike: dict[str, list[Row]] = {}
+    alike: dict[str, list[FindingRow]] = {}
     for row in topic.rows:
         if row.verdict == verdict:
             alike.setdefault(numbers.quantity(row.finding) if row.finding else "", []).append(row)
@@ -134,7 +141,7 @@ def _lines(topic: Topic, verdict: Verdict, linked: bool) -> list[list[str]]:
     ]
 
 
-def _which(rows: list[Row], every_row: list[Row]) -> str:
+def _which(rows: list[FindingRow], every_row: list[FindingRow]) -> str:
     """Which of the test's cells the table row stands for."""
     cells, mixed = len(every_row), len({row.verdict for row in every_row}) > 1
     if len(rows) == cells > _CELLS_LISTED:
@@ -149,7 +156,7 @@ def _which(rows: list[Row], every_row: list[Row]) -> str:
     return f" ({which})" if which else ""
 
 
-def _figures(rows: list[Row]) -> list[str]:
+def _figures(rows: list[FindingRow]) -> list[str]:
     """Published figure, estimate, interval and seeds."""
     findings = [row.finding for row in rows if row.finding]
     if not findings:

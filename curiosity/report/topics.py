@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
-from curiosity.report import exhibits, numbers
+from curiosity.record.schema import Claim, ClaimVerdict, Expected, FindingRecord, Record
+from curiosity.report import numbers, shown
 from curiosity.report.figures.gallery import Gallery
-from curiosity.report.figures.rows import interval_row, seed_strips
-from curiosity.report.markup import bullets, count, folded, prose, table, text, unbroken, verbatim
-from curiosity.report.outline import Row, Topic, arm_label
+from curiosity.report.figures.marks import interval_row, seed_strips
+from curiosity.report.markup import bullets, folded, prose, table, text, unbroken, verbatim
+from curiosity.report.outline import FindingRow, Topic, arm_label
 from curiosity.report.provenance import job_numbers
-from curiosity.report.schema import Claim, Expected, FindingRecord, Record, Verdict
 from curiosity.report.summary import badge, published_text, tally
-from curiosity.stats import describe_seeds_to_settle, format_level
-from curiosity.stats.wording import list_some
+from curiosity.stats import describe_seeds_to_settle
+from curiosity.text import count, format_level, list_some
 
 _RELATION = {
     "supported": "lies inside",
@@ -43,14 +43,16 @@ def describe(record: Record, topic: Topic, gallery: Gallery) -> list[str]:
         *(block for claim in topic.claims for block in _failure(claim)),
     ]
     blocks += _figures(topic.slug, judged, gallery)
-    blocks += exhibits.describe(record, topic, gallery)
+    blocks += shown.describe(record, topic, gallery)
     if judged:
         evidence = [block for row, finding in judged for block in _evidence(record, row, finding)]
         blocks.append(folded("Design and per-seed values", evidence))
     return blocks
 
 
-def _figures(name: str, judged: list[tuple[Row, FindingRecord]], gallery: Gallery) -> list[str]:
+def _figures(
+    name: str, judged: list[tuple[FindingRow, FindingRecord]], gallery: Gallery
+) -> list[str]:
     # Arms' labels usually tell the cells apart. Where they do not, the cell's name goes first.
     ambiguous = len({finding["description"] for _, finding in judged}) < len(judged)
     cells = [
@@ -67,7 +69,7 @@ def _figures(name: str, judged: list[tuple[Row, FindingRecord]], gallery: Galler
     ]
 
 
-def _outcome(rows: list[Row]) -> list[str]:
+def _outcome(rows: list[FindingRow]) -> list[str]:
     if len(rows) == 1:
         finding = rows[0].finding
         return [_in_words(finding)] if finding else []
@@ -81,10 +83,9 @@ def _outcome(rows: list[Row]) -> list[str]:
 
 
 def _in_words(finding: FindingRecord) -> str:
-    arms = finding["description"].partition(f"{finding['metric']}, ")[2]
     words = (
         f"**{finding['verdict'].capitalize()}.** The {text(numbers.quantity(finding))} "
-        f"({text(arms)}) is **{text(numbers.estimate(finding))}** on "
+        f"({text(finding['subject'])}) is **{text(numbers.estimate(finding))}** on "
         f"{count(finding['seeds'], 'seed')}. Its "
         f"{format_level(finding['level'])} interval, {text(numbers.interval(finding))}, "
         f"{_RELATION[finding['verdict']]} the claimed region: {text(numbers.region(finding))}."
@@ -95,7 +96,7 @@ def _in_words(finding: FindingRecord) -> str:
     return words
 
 
-def _cell_row(row: Row) -> list[str]:
+def _cell_row(row: FindingRow) -> list[str]:
     finding = row.finding
     if finding is None:
         return [text(row.label), *[""] * 5, badge(row.verdict)]
@@ -126,7 +127,7 @@ def _notes(topic: Topic) -> list[str]:
     ]
 
 
-def _remarks(row: Row) -> Iterable[str]:
+def _remarks(row: FindingRow) -> Iterable[str]:
     finding, expected = row.finding, row.claim["expected"]
     if finding is None:
         return
@@ -140,7 +141,7 @@ def _remarks(row: Row) -> Iterable[str]:
         yield f"Checked on every seed: {text('; '.join(checks))}."
 
 
-def _marker_remark(expected: Expected, reached: Verdict) -> str:
+def _marker_remark(expected: Expected, reached: ClaimVerdict) -> str:
     marked, reason = expected["verdict"], text(expected["reason"])
     if marked == "refuted" and reached == "supported":
         return "The test is marked refuted, which these runs do not bear out."
@@ -159,7 +160,7 @@ def _failure(claim: Claim) -> list[str]:
     return blocks
 
 
-def _evidence(record: Record, row: Row, finding: FindingRecord) -> list[str]:
+def _evidence(record: Record, row: FindingRow, finding: FindingRecord) -> list[str]:
     design = finding["design"]
     if design["first_seed"] is None:
         plan = "Runs read from a file, judged once"

@@ -1,1 +1,1 @@
-"""Arms, run keys, the store and the workers. Kept empty so that its light modules load fast."""
+"""Get runs: the runner, its dispatcher and the store."""

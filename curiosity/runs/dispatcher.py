@@ -3,8 +3,10 @@
 import contextlib
 import math
 import queue
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 
 from curiosity.errors import (
     RunError,
@@ -13,12 +15,11 @@ from curiosity.errors import (
     WorkerDied,
     WorkerRefused,
 )
-from curiosity.runs.durations import format_duration
-from curiosity.runs.flight import Flight
-from curiosity.runs.job import Job
-from curiosity.runs.ledger import Ledger
-from curiosity.runs.run import Run
-from curiosity.runs.workers import Workers
+from curiosity.runs.request import Run, RunRequest
+from curiosity.runs.store import RunLock
+from curiosity.runs.tally import Tally
+from curiosity.text import format_duration
+from curiosity.workers.executor import Workers
 
 _TICK_SECONDS = 0.2
 # About what it costs to replace a worker. A run with less to go is left to finish, and a run
@@ -26,12 +27,50 @@ _TICK_SECONDS = 0.2
 RESTART_SECONDS = 1.0
 
 
+class Flight:
+    """A run in training. It is stored the moment it ends, even if the main thread is busy."""
+
+    def __init__(
+        self,
+        request: RunRequest,
+        lock: RunLock,
+        future: Future,
+        on_landing: Callable[[Flight], None],
+    ) -> None:
+        self.request = request
+        self.future = future
+        self.run: Run | None = None
+        self.error: BaseException | None = None
+        self._lock = lock
+        self._on_landing = on_landing
+        self._landing = threading.Lock()
+        future.add_done_callback(self._land)
+
+    def _land(self, future: Future) -> None:
+        with self._landing:
+            try:
+                outcome = future.result()
+                if isinstance(outcome, BaseException):
+                    self.error = outcome
+                else:
+                    self.run = self.request.save(outcome)
+            except Exception as error:  # raised again in the main thread
+                self.error = error
+            self._lock.release()
+        self._on_landing(self)
+
+    def abandon(self) -> None:
+        """Let another process train this run, after any write that is under way."""
+        with self._landing:
+            self._lock.release()
+
+
 class Dispatcher:
     def __init__(
-        self, workers: Workers, ledger: Ledger, run_limit: float | None, say: Callable[[str], None]
+        self, workers: Workers, tally: Tally, run_limit: float | None, say: Callable[[str], None]
     ) -> None:
         self._workers = workers
-        self._ledger = ledger
+        self._tally = tally
         self._run_limit = math.inf if run_limit is None else run_limit
         self._say = say
         self._flights: dict[str, Flight] = {}
@@ -40,12 +79,12 @@ class Dispatcher:
         self._capacity = 1
 
     def train(
-        self, wanted: list[Job], ahead: Iterator[Job], found: dict[str, Run]
+        self, wanted: list[RunRequest], ahead: Iterator[RunRequest], found: dict[str, Run]
     ) -> Iterator[None]:
         """Add the wanted runs to `found`, yielding after each step and a few times a second."""
-        missing = {job.key: job for job in wanted}
+        missing = {request.key: request for request in wanted}
         # The longest first, so that the workers end together.
-        waiting = deque(sorted(wanted, key=lambda job: -self._ledger.expected_seconds(job)))
+        waiting = deque(sorted(wanted, key=lambda request: -self._tally.expected_seconds(request)))
         self._collect({}, found, waiting, patience=0)
         while missing:
             self._capacity = self._workers.count()
@@ -58,88 +97,94 @@ class Dispatcher:
                 self._workers.check()
                 self._enforce_limit(missing)
 
-    def seconds_left(self, jobs: list[Job]) -> float | None:
-        remaining = [self._seconds_to_go(job) for job in jobs]
+    def seconds_left(self, requests: list[RunRequest]) -> float | None:
+        remaining = [self._seconds_to_go(request) for request in requests]
         if not remaining or math.inf in remaining:
             return None
         return max(sum(remaining) / self._capacity, *remaining)
 
-    def _seconds_to_go(self, job: Job) -> float:
-        flight = self._flights.get(job.key)
+    def _seconds_to_go(self, request: RunRequest) -> float:
+        flight = self._flights.get(request.key)
         elapsed = self._workers.elapsed(flight.future) if flight else 0.0
         # A run that is overdue may be a slow seed, so it is never taken to be nearly done.
-        return abs(self._ledger.expected_seconds(job) - elapsed)
+        return abs(self._tally.expected_seconds(request) - elapsed)
 
     def _start_wanted(
-        self, waiting: deque[Job], missing: dict[str, Job], found: dict[str, Run]
+        self, waiting: deque[RunRequest], missing: dict[str, RunRequest], found: dict[str, Run]
     ) -> None:
         elsewhere = []
         while waiting:
-            job = waiting[0]
-            if job.key in missing and job.key not in self._flights:
+            request = waiting[0]
+            if request.key in missing and request.key not in self._flights:
                 if len(self._flights) >= self._capacity and not self._make_room(missing):
                     break
-                result = self._start(job)
+                result = self._start(request)
                 if isinstance(result, Run):
-                    found[job.key] = result
-                    del missing[job.key]
+                    found[request.key] = result
+                    del missing[request.key]
                 elif result is None:
-                    elsewhere.append(job)
+                    elsewhere.append(request)
             waiting.popleft()
         waiting.extend(elsewhere)
 
-    def _make_room(self, missing: dict[str, Job]) -> bool:
+    def _make_room(self, missing: dict[str, RunRequest]) -> bool:
         """Stop the unwanted run that has the longest to go."""
         unwanted = [f for key, f in self._flights.items() if key not in missing]
         slow = [f for f in unwanted if self._is_worth_stopping(f)]
         if slow:
-            self._stop(max(slow, key=lambda flight: self._seconds_to_go(flight.job)))
+            self._stop(max(slow, key=lambda flight: self._seconds_to_go(flight.request)))
         return bool(slow)
 
     def _is_worth_stopping(self, flight: Flight) -> bool:
         busy = self._workers.replaceable and not flight.future.done()
-        return busy and self._seconds_to_go(flight.job) > RESTART_SECONDS
+        return busy and self._seconds_to_go(flight.request) > RESTART_SECONDS
 
-    def _start_ahead(self, ahead: Iterator[Job], missing: dict[str, Job], reserve: int) -> None:
+    def _start_ahead(
+        self, ahead: Iterator[RunRequest], missing: dict[str, RunRequest], reserve: int
+    ) -> None:
         # Where a run cannot be stopped, leave room for another request as large as this one.
         most = self._capacity - (0 if self._workers.replaceable else reserve)
         if self._workers.replaceable and not all(
-            RESTART_SECONDS < self._ledger.expected_seconds(job) < math.inf
-            for job in missing.values()
+            RESTART_SECONDS < self._tally.expected_seconds(request) < math.inf
+            for request in missing.values()
         ):
             return
         while len(self._flights) < self._capacity and len(self._flights.keys() - missing) < most:
-            job = next(ahead, None)
-            if job is None:
+            request = next(ahead, None)
+            if request is None:
                 return
-            if job.key not in self._flights and job.key not in self._failed:
-                self._start(job)
+            if request.key not in self._flights and request.key not in self._failed:
+                self._start(request)
 
-    def _start(self, job: Job) -> Flight | Run | None:
+    def _start(self, request: RunRequest) -> Flight | Run | None:
         """None if another process is training the run; the run itself if one has stored it."""
-        claim = job.plan.store.claim(job.key)
-        if claim is None:
+        lock = request.keyed.store.lock(request.key)
+        if lock is None:
             return None
         with contextlib.ExitStack() as unless_started:
-            unless_started.callback(claim.release)
-            if run := self._ledger.load(job):
+            unless_started.callback(lock.release)
+            if run := self._tally.load(request):
                 return run
-            future = self._workers.submit(job.plan.task, job.seed, fresh=job.retried)
-            self._flights[job.key] = Flight(job, claim, future, self._landed.put)
+            future = self._workers.submit(request.keyed.task, request.seed, fresh=request.retried)
+            self._flights[request.key] = Flight(request, lock, future, self._landed.put)
             unless_started.pop_all()
-        return self._flights[job.key]
+        return self._flights[request.key]
 
     def _collect(
-        self, missing: dict[str, Job], found: dict[str, Run], waiting: deque[Job], patience: float
+        self,
+        missing: dict[str, RunRequest],
+        found: dict[str, Run],
+        waiting: deque[RunRequest],
+        patience: float,
     ) -> None:
         for flight in self._landings(patience):
-            job = missing.get(flight.job.key)
-            if job and flight.run:
-                found[job.key] = flight.run
-                del missing[job.key]
-            elif job and flight.error:
-                self._retry_or_raise(job, flight.error)
-                waiting.appendleft(job)
+            request = missing.get(flight.request.key)
+            if request and flight.run:
+                found[request.key] = flight.run
+                del missing[request.key]
+            elif request and flight.error:
+                self._retry_or_raise(request, flight.error)
+                waiting.appendleft(request)
 
     def _landings(self, patience: float) -> Iterator[Flight]:
         while True:
@@ -149,31 +194,32 @@ class Dispatcher:
                 return
             patience = 0
             if flight.run:
-                self._ledger.note_trained(flight.run)
-            if self._flights.get(flight.job.key) is flight:  # else it was stopped
-                del self._flights[flight.job.key]
+                self._tally.note_trained(flight.run)
+            if self._flights.get(flight.request.key) is flight:  # else it was stopped
+                del self._flights[flight.request.key]
                 if flight.error:
-                    self._failed.add(flight.job.key)
+                    self._failed.add(flight.request.key)
                 yield flight
 
-    def _retry_or_raise(self, job: Job, error: BaseException) -> None:
+    def _retry_or_raise(self, request: RunRequest, error: BaseException) -> None:
         died = isinstance(error, self._workers.deaths)
         # A local worker may merely have loaded a module before it was edited and reloaded.
         outdated = isinstance(error, SourceChanged | WorkerRefused) and self._workers.replaceable
-        if (died or outdated) and not job.retried:
-            job.retried = True
+        if (died or outdated) and not request.retried:
+            request.retried = True
             if died:
-                self._say(f"The worker training {job} died. Trying that seed once more.")
+                self._say(f"The worker training {request} died. Trying that seed once more.")
         elif died:
             raise WorkerDied(
-                f"{job}: its worker died twice. The run may crash, or need more memory.\n\n{error}"
+                f"{request}: its worker died twice. The run may crash, or need more memory."
+                f"\n\n{error}"
             )
         elif isinstance(error, RunError | SourceChanged):
-            raise type(error)(f"{job}: {error}")
+            raise type(error)(f"{request}: {error}")
         else:
             raise error
 
-    def _enforce_limit(self, missing: dict[str, Job]) -> None:
+    def _enforce_limit(self, missing: dict[str, RunRequest]) -> None:
         for key, flight in list(self._flights.items()):
             if not flight.future.done() and self._workers.elapsed(flight.future) > self._run_limit:
                 self._stop(flight)
@@ -185,7 +231,7 @@ class Dispatcher:
     def _stop(self, flight: Flight) -> None:
         self._workers.stop(flight.future)
         flight.abandon()
-        del self._flights[flight.job.key]
+        del self._flights[flight.request.key]
 
     def stop_all(self) -> None:
         for flight in list(self._flights.values()):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from curiosity.keys.inputs import content_digest
+from curiosity.keys.libraries import PYTHON, installed_version
+from curiosity.keys.modules import file_source
 from curiosity.runs import runfile
-from curiosity.runs.inputs import content_digest
-from curiosity.runs.libraries import PYTHON, installed_version
-from curiosity.runs.sources import file_source
 from curiosity.runs.store import Store
 
 State = Literal["current", "unknown", "stale", "damaged", "leftover"]
@@ -49,11 +49,11 @@ def inventory(store: Store) -> list[Entry]:
 
 def remove(store: Store, entry: Entry) -> bool:
     """Delete an entry's file, unless a job is training that run right now."""
-    claim = store.claim(entry.key)
-    if claim is None:
+    lock = store.lock(entry.key)
+    if lock is None:
         return False
     entry.path.unlink(missing_ok=True)
-    claim.release()
+    lock.release()
     return True
 
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 from rich.table import Column
 
-from curiosity.runs.durations import format_duration
+from curiosity.text import format_duration
 
 _FIRST_LINE_SECONDS = 5.0
 _LINE_SECONDS = 30.0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from curiosity.errors import FormatError
-from curiosity.runs.run import Results
+from curiosity.workers.worker import Results
 
 FORMAT = 1
 SIGNATURE = b"curiosity-run sha256:"

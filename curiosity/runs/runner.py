@@ -9,20 +9,22 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
+lazy import loky
+
+from curiosity.arm import Arm
 from curiosity.errors import BudgetExhausted, CuriosityError, SettingError
-from curiosity.runs.arm import Arm
-from curiosity.runs.job import Job, Plan
-from curiosity.runs.ledger import Ledger
-from curiosity.runs.run import Run
-from curiosity.runs.sources import remember_loaded_modules
+from curiosity.keys.modules import remember_loaded_modules
+from curiosity.runs.request import KeyedArm, Run, RunRequest
 from curiosity.runs.store import DEFAULT_STORE, Store
-
-if TYPE_CHECKING:
-    from curiosity.runs.dispatcher import Dispatcher
-    from curiosity.runs.progress import Lines
-    from curiosity.runs.workers import Workers
+from curiosity.runs.tally import Tally
+from curiosity.text import count
+lazy from curiosity.runs.dispatcher import Dispatcher
+lazy from curiosity.runs.progress import Lines, display
+lazy from curiosity.workers.cluster import ClusterWorkers
+lazy from curiosity.workers.executor import Workers
+lazy from curiosity.workers.local import LocalWorkers
 
 
 class Runner:
@@ -55,17 +57,17 @@ class Runner:
         self._deadline = math.inf if budget is None else time.monotonic() + budget
         self._run_limit = run_limit
         self._voice = _Voice(output)
-        self._ledger = Ledger(self._voice.say)
+        self._tally = Tally(self._voice.say)
         self._dispatcher: Dispatcher | None = None
         remember_loaded_modules()
 
     @property
     def trained(self) -> int:
-        return len(self._ledger.trained)
+        return len(self._tally.trained)
 
     @property
     def reused(self) -> int:
-        return len(self._ledger.served - self._ledger.trained)
+        return len(self._tally.served - self._tally.trained)
 
     @property
     def notices(self) -> list[str]:
@@ -77,34 +79,42 @@ class Runner:
     ) -> list[list[Run]]:
         """For each arm, its runs at `seeds`. Idle workers may start on the seeds `ahead`."""
         # Fingerprinted on every call, since a notebook's globals can change between two.
-        plans = [Plan(arm, self._store) for arm in arms]
+        keyed_arms = [KeyedArm(arm, self._store) for arm in arms]
         seeds = [operator.index(seed) for seed in seeds]
-        table = [[Job(plan, seed) for seed in seeds] for plan in plans]
-        jobs = {job.key: job for column in zip(*table, strict=True) for job in column}
-        found = {key: run for key, job in jobs.items() if (run := self._ledger.load(job))}
-        if missing := [job for key, job in jobs.items() if key not in found]:
-            later = (Job(plan, operator.index(seed)) for seed in ahead for plan in plans)
+        table = [[RunRequest(keyed, seed) for seed in seeds] for keyed in keyed_arms]
+        requests = {
+            request.key: request for column in zip(*table, strict=True) for request in column
+        }
+        found = {
+            key: run for key, request in requests.items() if (run := self._tally.load(request))
+        }
+        if missing := [request for key, request in requests.items() if key not in found]:
+            later = (
+                RunRequest(keyed, operator.index(seed)) for seed in ahead for keyed in keyed_arms
+            )
             self._train(missing, later, found)
-        self._ledger.served |= jobs.keys()
-        for key in jobs.keys() & self._ledger.trained:
+        self._tally.served |= requests.keys()
+        for key in requests.keys() & self._tally.trained:
             found[key] = dataclasses.replace(found[key], trained=True)
-        return [[found[job.key] for job in row] for row in table]
+        return [[found[request.key] for request in row] for row in table]
 
-    def _train(self, jobs: list[Job], ahead: Iterator[Job], found: dict[str, Run]) -> None:
-        from curiosity.runs.progress import display  # stored runs need no rich
-
-        self._check_budget(jobs)
+    def _train(
+        self, requests: list[RunRequest], ahead: Iterator[RunRequest], found: dict[str, Run]
+    ) -> None:
+        self._check_budget(requests)
         dispatcher = self._dispatcher or self._start_dispatcher()
-        title = ", ".join(dict.fromkeys(job.plan.arm.label for job in jobs))
+        title = ", ".join(dict.fromkeys(request.keyed.arm.label for request in requests))
         self._voice.display = shown = display(self._voice.output, title)
         next_update = 0.0
         try:
-            for _ in dispatcher.train(jobs, ahead, found):
+            for _ in dispatcher.train(requests, ahead, found):
                 if time.monotonic() >= next_update:
                     next_update = time.monotonic() + 0.1
-                    left = [job for job in jobs if job.key not in found]
+                    left = [request for request in requests if request.key not in found]
                     self._check_budget(left)
-                    shown.update(len(jobs) - len(left), len(jobs), dispatcher.seconds_left(left))
+                    shown.update(
+                        len(requests) - len(left), len(requests), dispatcher.seconds_left(left)
+                    )
         except BaseException as error:
             # After one run's error the others go on, as the next claim may want them.
             if isinstance(error, BudgetExhausted) or not isinstance(error, CuriosityError):
@@ -114,33 +124,26 @@ class Runner:
             self._voice.display = None
             shown.close()
 
-    def _check_budget(self, missing: list[Job]) -> None:
+    def _check_budget(self, missing: list[RunRequest]) -> None:
         if missing and time.monotonic() >= self._deadline:
-            count = f"{len(missing)} run{'s' * (len(missing) > 1)}"
             raise BudgetExhausted(
-                f"The time budget ended with {count} still to train. Finished runs are kept."
+                f"The time budget ended with {count(len(missing), 'run')} still to train. "
+                "Finished runs are kept."
             )
 
     def _start_dispatcher(self) -> Dispatcher:
-        from curiosity.runs.dispatcher import Dispatcher
 
         workers = self._start_workers()
-        self._dispatcher = Dispatcher(workers, self._ledger, self._run_limit, self._voice.say)
+        self._dispatcher = Dispatcher(workers, self._tally, self._run_limit, self._voice.say)
         self._close_dispatcher = weakref.finalize(self, self._dispatcher.close)
         return self._dispatcher
 
     def _start_workers(self) -> Workers:
         if self._scheduler is not None:
-            from curiosity.runs.cluster import ClusterWorkers
-
             return ClusterWorkers(self._scheduler, self._voice.say)
-        import loky
 
-        from curiosity.runs.local import LocalWorkers
-        from curiosity.runs.workers import Workers
-
-        count = self._worker_count or loky.cpu_count()
-        return LocalWorkers(count) if self._executor is None else Workers(self._executor, count)
+        most = self._worker_count or loky.cpu_count()
+        return LocalWorkers(most) if self._executor is None else Workers(self._executor, most)
 
     def close(self) -> None:
         """Stop the workers. They start again if more runs are needed."""

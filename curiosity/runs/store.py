@@ -9,10 +9,10 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from curiosity.atomic import write_atomically
 from curiosity.errors import StoreError
 from curiosity.runs import runfile
-from curiosity.runs.atomic import write_atomically
-from curiosity.runs.run import Results
+from curiosity.workers.worker import Results
 
 DEFAULT_STORE = ".curiosity/runs"
 
@@ -53,7 +53,7 @@ class Store:
             # No fsync: the checksum exposes a file that a power cut left incomplete.
             write_atomically(self.path(key), content, durable=False)
 
-    def claim(self, key: str) -> Claim | None:
+    def lock(self, key: str) -> RunLock | None:
         """The right to train a run, or None if it is taken."""
         with self._errors("write to"):
             if not self.folder.exists():
@@ -65,7 +65,7 @@ class Store:
                 lock.acquire(blocking=False)
             except Timeout:
                 return None
-        return Claim(lock)
+        return RunLock(lock)
 
     @contextlib.contextmanager
     def _errors(self, action: str) -> Iterator[None]:
@@ -78,7 +78,7 @@ class Store:
             ) from error
 
 
-class Claim:
+class RunLock:
     """Held while a run trains. The system releases it if its process dies."""
 
     def __init__(self, lock: BaseFileLock) -> None:

@@ -1,21 +1,21 @@
 """Intervals, verdicts, sequential looks and power: pure functions on per-seed values."""
 
-from curiosity.stats.estimands import Estimand, estimate
-from curiosity.stats.groups import Cell, overall_verdict
+from curiosity.stats.estimands import ALIASES, KINDS, Estimand, estimate
+from curiosity.stats.groups import Evidence, overall_verdict
 from curiosity.stats.interval import Interval
 from curiosity.stats.power import describe_seeds_to_settle, seeds_to_settle
 from curiosity.stats.ranks import Shift, check_rank_design, detectable_shift, find_shift
-from curiosity.stats.sample import DataError, Sample
+from curiosity.stats.sample import Sample
 from curiosity.stats.sequential import FIRST_LOOK, Look, looks
 from curiosity.stats.student import mean_band, prediction_interval
 from curiosity.stats.verdicts import Region, Verdict
-from curiosity.stats.wording import format_level, format_number
 
 __all__ = [
+    "ALIASES",
     "FIRST_LOOK",
-    "Cell",
-    "DataError",
+    "KINDS",
     "Estimand",
+    "Evidence",
     "Interval",
     "Look",
     "Region",
@@ -27,8 +27,6 @@ __all__ = [
     "detectable_shift",
     "estimate",
     "find_shift",
-    "format_level",
-    "format_number",
     "looks",
     "mean_band",
     "overall_verdict",

@@ -8,7 +8,7 @@ from curiosity.stats.sample import Sample
 from curiosity.stats.verdicts import Region, Verdict
 
 
-class Cell(NamedTuple):
+class Evidence(NamedTuple):
     """A finding as it stood at its last look, with that look's level."""
 
     estimand: Estimand
@@ -21,7 +21,7 @@ class Cell(NamedTuple):
         return self.region.judge(estimate(self.estimand, self.samples, level))
 
 
-def overall_verdict(cells: Sequence[Cell]) -> Verdict:
+def overall_verdict(cells: Sequence[Evidence]) -> Verdict:
     """Support needs every cell, so it needs no correction. One cell can refute, so that does."""
     if cells and all(cell.verdict() is Verdict.SUPPORTED for cell in cells):
         return Verdict.SUPPORTED

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from curiosity.errors import SettingError
-from curiosity.stats.wording import (
+from curiosity.text import (
     digits_to_separate,
     format_level,
     format_number,
-    rounds_onto_or_over,
+    precision_to_clear,
 )
 
 
@@ -42,10 +42,8 @@ class Interval:
 
     def beside(self, edges: Sequence[float]) -> str:
         """Written with enough digits that neither end is rounded onto, or over, an edge."""
-        ends = self.low, self.high
         digits = digits_to_separate(self.low, self.high - self.rounding)
-        while any(rounds_onto_or_over(end, edge, digits) for end in ends for edge in edges):
-            digits += 1
+        digits = precision_to_clear((self.low, self.high), edges, digits)
         estimate, low, high = (
             format_number(value, digits) for value in (self.estimate, self.low, self.high)
         )

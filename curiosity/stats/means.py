@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from curiosity.errors import DataError
 from curiosity.stats import order, rates
 from curiosity.stats.interval import Interval, too_few_seeds
-from curiosity.stats.sample import DataError, Sample, Values, is_binary, rounding_error
+from curiosity.stats.sample import Sample, Values, is_binary, rounding_error
 from curiosity.stats.student import fieller, independent_sum, mean_of
-from curiosity.stats.wording import format_number
+from curiosity.text import format_number
 
 _NO_SPREAD = "No spread across seeds, so this is the exact median interval, not a t interval."
 _NO_SPREAD_IN_RATES = (

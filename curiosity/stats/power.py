@@ -67,7 +67,7 @@ def _fewest_seeds(estimand: Estimand, interval: Interval, level: float) -> int:
     if interval.method == order.METHOD:
         separate = 1 if estimand.paired else estimand.arm_count
         return order.seeds_for_median(1 - (1 - level) / separate)
-    return stratified.FEWEST_SEEDS if estimand.is_stratified else 2
+    return stratified.FEWEST_SEEDS if estimand.kind.across_tasks else 2
 
 
 def _chance_to_settle(interval: Interval, region: Region, look: Look) -> float:

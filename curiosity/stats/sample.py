@@ -7,18 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curiosity.errors import CuriosityError
-from curiosity.stats.wording import format_number, list_some
+from curiosity.errors import DataError
+from curiosity.text import format_number, list_some
 
 Values = NDArray[np.float64]
 
 _FAR_OUT = 3.0  # Tukey's outer fences, in interquartile ranges.
 _DOUBLE_ROUNDING = 1e-13
 _SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
-
-
-class DataError(CuriosityError, ValueError):
-    """Values from which no honest verdict can be drawn."""
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from curiosity.errors import DataError
 from curiosity.stats.interval import Interval, too_few_seeds
 from curiosity.stats.order import order_depth
 from curiosity.stats.rates import clopper_pearson
-from curiosity.stats.sample import DataError, Sample, Values, rounding_error
-from curiosity.stats.student import Mean, independent_sum, mean_of, t_quantile
-from curiosity.stats.wording import list_some
+from curiosity.stats.sample import Sample, Values, rounding_error
+from curiosity.stats.student import MeanAndError, independent_sum, mean_of, t_quantile
+from curiosity.text import list_some
 
 IQM_METHOD = "stratified winsorised t"
 IMPROVEMENT_METHOD = "stratified placement score"
@@ -150,7 +151,7 @@ def _by_task(sample: Sample) -> dict[str, Values]:
     return {task: sample.values[labels == task] for task in sorted(set(sample.tasks))}
 
 
-def _mean_over_tasks(tasks: Sequence[Values], paired: bool) -> Mean:
+def _mean_over_tasks(tasks: Sequence[Values], paired: bool) -> MeanAndError:
     if paired:  # A seed shared by the tasks is one draw, not one for each task.
         return mean_of(np.mean(tasks, axis=0))
     return independent_sum([mean_of(task) for task in tasks], [1 / len(tasks)] * len(tasks))

@@ -11,7 +11,7 @@ from curiosity.stats.interval import Interval, check_level, too_few_seeds
 from curiosity.stats.sample import Sample, Values, rounding_error
 
 
-class Mean(NamedTuple):
+class MeanAndError(NamedTuple):
     """An estimate with its standard error and that error's degrees of freedom."""
 
     value: float
@@ -32,7 +32,7 @@ def t_quantile(level: float, freedom: float) -> float:
     return -float(scipy.special.stdtrit(freedom, (1 - level) / 2))
 
 
-def mean_of(values: Values) -> Mean:
+def mean_of(values: Values) -> MeanAndError:
     count = len(values)
     value = float(values.sum()) / count
     deviations = values - value
@@ -40,18 +40,18 @@ def mean_of(values: Values) -> Mean:
     scale = float(np.abs(deviations).max()) or 1.0
     deviations /= scale
     error = scale * math.sqrt(float(deviations @ deviations) / (count * (count - 1)))
-    return Mean(value, error, count - 1)
+    return MeanAndError(value, error, count - 1)
 
 
-def independent_sum(means: Sequence[Mean], weights: Sequence[float]) -> Mean:
+def independent_sum(means: Sequence[MeanAndError], weights: Sequence[float]) -> MeanAndError:
     """A weighted sum of independent means, with Welch and Satterthwaite's degrees of freedom."""
     terms = list(zip(means, weights, strict=True))
     value = math.fsum(weight * mean.value for mean, weight in terms)
     error = math.hypot(*(weight * mean.error for mean, weight in terms))
     if not error:
-        return Mean(value, 0.0, min(mean.freedom for mean in means))
+        return MeanAndError(value, 0.0, min(mean.freedom for mean in means))
     shares = sum((weight * mean.error / error) ** 4 / mean.freedom for mean, weight in terms)
-    return Mean(value, error, 1 / shares)
+    return MeanAndError(value, error, 1 / shares)
 
 
 def fieller(top: Values, bottom: Values, paired: bool, level: float) -> Interval:

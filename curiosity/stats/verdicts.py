@@ -7,7 +7,7 @@ from numbers import Real
 
 from curiosity.errors import SettingError
 from curiosity.stats.interval import Interval
-from curiosity.stats.wording import format_number
+from curiosity.text import format_number
 
 
 class Verdict(StrEnum):

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from curiosity.report.schema import Exhibit, ExhibitSeries
-from curiosity.study.ledger import AnyArm, Ledger
+from curiosity.record.schema import Exhibit, ExhibitSeries
 from curiosity.study.metric import Metric
+from curiosity.study.readings import AnyArm, Readings
 from curiosity.study.sources import Column
 
 _KINDS: tuple[Literal["numbers", "curves", "heatmap"], ...] = ("numbers", "curves", "heatmap")
@@ -24,18 +24,18 @@ class ExhibitRequest:
     most_seeds: int | None
     hints: dict[str, Any]
 
-    def fulfil(self, ledger: Ledger, seed_count: Callable[[AnyArm], int]) -> Exhibit:
+    def fulfil(self, readings: Readings, seed_count: Callable[[AnyArm], int]) -> Exhibit:
         series: list[ExhibitSeries] = []
         dimensions = None
         for label, arm in self.arms:
-            seeds = ledger.seeds(seed_count(arm))[: self.most_seeds]
-            (column,) = ledger.read(self.metric, [arm], seeds)
+            seeds = readings.seeds(seed_count(arm))[: self.most_seeds]
+            (column,) = readings.read(self.metric, [arm], seeds)
             dimensions = np.ndim(column.values[0]) if dimensions is None else dimensions
             self._check_dimensions(column, dimensions)
             if self.x:
-                self._check_axis(column, *ledger.read(self.x, [arm], seeds))
+                self._check_axis(column, *readings.read(self.x, [arm], seeds))
             if not (dimensions or self.most_seeds or any(map(math.isnan, column.values))):
-                ledger.compare_at_night(self.metric, arm, column)
+                readings.compare_at_night(self.metric, arm, column)
             series.append(
                 ExhibitSeries(
                     arm=column.key,

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from curiosity import stats
-from curiosity.report.record import encode_finding
-from curiosity.report.schema import FindingRecord, PublishedRecord, Verdict
+from curiosity.record.schema import ClaimVerdict, FindingRecord, PublishedRecord
+from curiosity.record.storage import encode_finding
+from curiosity.text import count, format_level
 
 _MEANINGS = {
     "supported": "the whole interval is {region}",
@@ -45,7 +46,7 @@ class Finding:
         self.record = record
         self.estimate, self.low, self.high = record["estimate"], record["low"], record["high"]
         self.seeds, self.seeds_needed = record["seeds"], record["seeds_needed"]
-        self.verdict: Verdict = record["verdict"]
+        self.verdict: ClaimVerdict = record["verdict"]
         self.asserted = False
         self.excused = False
         """Set in a nightly job, where only a shift from the baseline may stop a test."""
@@ -74,8 +75,8 @@ def describe_finding(finding: FindingRecord) -> str:
     meaning = _MEANINGS[finding["verdict"]].format(region=stats.Region(**finding["region"]))
     lines = [
         f"{finding['verdict']}: {label}{finding['description']} = {interval_text(finding)}, "
-        f"{finding['seeds']} seed{'s' * (finding['seeds'] != 1)}",
-        f"{meaning.capitalize()} ({stats.format_level(finding['level'])}, {finding['method']}).",
+        f"{count(finding['seeds'], 'seed')}",
+        f"{meaning.capitalize()} ({format_level(finding['level'])}, {finding['method']}).",
         *finding["notes"],
     ]
     if finding["verdict"] == "inconclusive":

@@ -14,15 +14,21 @@ import inspect
 import linecache
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from curiosity.runs.arm import definition_of
-from curiosity.runs.bytecode import code_digest
-from curiosity.runs.sources import locate
-from curiosity.runs.values import Describer, closure_of, digest, variables_in, wrapped_by
+from curiosity.keys.bytecode import code_digest, uses
+from curiosity.keys.modules import locate
+from curiosity.keys.values import (
+    Describer,
+    closure_of,
+    definition_of,
+    digest,
+    variables_in,
+    wrapped_by,
+)
 
-Definition = ast.FunctionDef | ast.Lambda
+type Definition = ast.FunctionDef | ast.Lambda
 
 _IGNORED_FIELDS = {"ctx", "kind", "annotation", "returns", "type_comment", "decorator_list"}
 _IGNORED_FIELDS |= {"type_params", "is_lazy"}
@@ -56,7 +62,7 @@ class _SourceDescriber(Describer):
         if not self._is_own(function):
             return [function.__name__, self.describe(wrapped_by(function))]
         code, node = function.__code__, _definition(function.__code__)
-        names = sorted(set(_names(code)))
+        names = sorted(uses(code).names)
         used = variables_in(function.__globals__, names)
         if node is not None:
             variables = {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
@@ -110,13 +116,6 @@ def _is_written_in(cls: type, member: Any) -> bool:
 def _package(value: Any) -> str:
     name = value.__name__ if inspect.ismodule(value) else value.__module__
     return (name or "__main__").partition(".")[0]
-
-
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names(constant)
 
 
 def _imported(node: Definition, function: types.FunctionType) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from curiosity import stats
-from curiosity.errors import BudgetExhausted
-from curiosity.report.schema import Exhibit, FindingRecord
-from curiosity.study.errors import ClaimError
+from curiosity.errors import BudgetExhausted, ClaimError
+from curiosity.record.schema import Exhibit, FindingRecord
 from curiosity.study.exhibits import ExhibitRequest
 from curiosity.study.finding import Finding
-from curiosity.study.ledger import AnyArm, Ledger
 from curiosity.study.metric import Metric
 from curiosity.study.question import Question
+from curiosity.study.readings import AnyArm, Readings
 from curiosity.study.sameness import find_sameness
 
 
@@ -30,10 +29,10 @@ class Inquiry:
     """
 
     def __init__(
-        self, ledger: Ledger, fixed_seeds: int | None = None, open_ended: bool = False
+        self, readings: Readings, fixed_seeds: int | None = None, open_ended: bool = False
     ) -> None:
         self._open_ended = open_ended
-        self.ledger = ledger
+        self.readings = readings
         self._fixed_seeds = fixed_seeds
         self._judged_seeds: dict[AnyArm, int] = {}
         self._checked_seeds: dict[int, int] = {}
@@ -65,7 +64,7 @@ class Inquiry:
         latest = None
         for look in looks:
             try:
-                columns = self.ledger.numbers(
+                columns = self.readings.numbers(
                     question.metric, question.arms, look.seeds, most=looks[-1].seeds
                 )
             except BudgetExhausted:
@@ -93,7 +92,7 @@ class Inquiry:
             due = arm in self._judged_seeds or of_unjudged_arms or self._open_ended
             if not due or self._checked_seeds.get(index) == count:
                 continue
-            (column,) = self.ledger.numbers(metric, [arm], count)
+            (column,) = self.readings.numbers(metric, [arm], count)
             for seed, value in zip(column.seeds, column.values, strict=True):
                 if not holds(value):
                     reason = f"the value is {value:g}, so it is not true that {statement}"
@@ -105,12 +104,13 @@ class Inquiry:
         with self.remembering_errors():
             for metric, arms in self.tracked:
                 for arm in arms:
-                    self.ledger.numbers(metric, [arm], self._seed_count(arm))
+                    self.readings.numbers(metric, [arm], self._seed_count(arm))
             self.check_preconditions(of_unjudged_arms=True)
             self.exhibits = [
-                request.fulfil(self.ledger, self._seed_count) for request in self.requested_exhibits
+                request.fulfil(self.readings, self._seed_count)
+                for request in self.requested_exhibits
             ]
-            self.ledger.extend(fewest_recorded_seeds)
+            self.readings.extend(fewest_recorded_seeds)
 
     def _seed_count(self, arm: AnyArm) -> int:
         most = max(self._judged_seeds.values(), default=0)

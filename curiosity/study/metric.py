@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from curiosity.errors import SettingError, suggest
-from curiosity.study.errors import ClaimError
+from curiosity.errors import ClaimError, SettingError, suggest
 from curiosity.study.identity import function_identity, function_name
 
 MetricLike = str | Callable[[Mapping[str, Any]], Any]

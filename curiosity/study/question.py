@@ -2,24 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from curiosity import stats
+from curiosity.arm import Arm
 from curiosity.errors import SettingError, suggest
-from curiosity.report.schema import Design, FindingRecord, Region, Sample
-from curiosity.runs.arm import Arm
-from curiosity.runs.files.arm import RecordedArm
+from curiosity.record.queries import samples_of
+from curiosity.record.schema import ArmValues, Bounds, Design, FindingRecord
+from curiosity.results.recorded_arm import RecordedArm
 from curiosity.study.finding import Published
-from curiosity.study.ledger import AnyArm
 from curiosity.study.metric import Metric
+from curiosity.study.readings import AnyArm
 from curiosity.study.sources import Column
 
-_ACROSS_TASKS = ("interquartile_mean", "probability_of_improvement")
 
-
-class Options(TypedDict, total=False):
+class ClaimOptions(TypedDict, total=False):
     """What every estimand takes besides its metric and arms."""
 
     min_seeds: int  # the first look: 6, or max_seeds if that is smaller
@@ -41,10 +40,10 @@ class Question:
     kind: str
     metric: Metric
     terms: Sequence[Term]
-    options: Options
+    options: ClaimOptions
 
     def __post_init__(self) -> None:
-        valid = Options.__annotations__
+        valid = ClaimOptions.__annotations__
         for name in self.options.keys() - valid:
             raise SettingError(
                 f"There is no option {name!r}.{suggest(name, valid)} "
@@ -67,7 +66,8 @@ class Question:
     @property
     def estimand(self) -> stats.Estimand:
         paired = all(isinstance(arm, Arm) for arm in self.arms)
-        weights = [term.weight or 0 for term in self.terms] if self.kind == "contrast" else []
+        weighted = stats.KINDS[self.kind].arms == "weighted"
+        weights = [term.weight or 0 for term in self.terms] if weighted else []
         return stats.Estimand(self.kind, paired, tuple(weights))
 
     @property
@@ -79,22 +79,11 @@ class Question:
         fewest = self.options.get("min_seeds", min(stats.FIRST_LOOK, most))
         return stats.looks(fewest, most, self.confidence)
 
+    def values(self, columns: Sequence[Column]) -> list[ArmValues]:
+        return [part for pair in zip(self.terms, columns, strict=True) for part in _by_task(*pair)]
+
     def samples(self, columns: Sequence[Column]) -> list[stats.Sample]:
-        """One sample an arm, except that the tasks of one side share a sample."""
-        sides: dict[object, list[tuple[Term, Column]]] = {}
-        for index, (term, column) in enumerate(zip(self.terms, columns, strict=True)):
-            side = term.weight if self.kind in _ACROSS_TASKS else index
-            sides.setdefault(side, []).append((term, column))
-        return [
-            stats.Sample(
-                [value for _, column in side for value in column.values],
-                arm=", ".join(dict.fromkeys(column.label for _, column in side)),
-                metric=self.metric.name,
-                seeds=[seed for _, column in side for seed in column.seeds],
-                tasks=[task for term, column in side for task in _tasks(term, column)],
-            )
-            for side in sides.values()
-        ]
+        return samples_of(self.estimand, self.metric.name, self.values(columns))
 
     def record(
         self, columns: Sequence[Column], interval: stats.Interval, region: stats.Region
@@ -107,11 +96,12 @@ class Question:
         return FindingRecord(
             label=_text(self.options.get("label")),
             description=str(self),
+            subject=self.subject,
             estimand=self.kind,
             metric=self.metric.name,
             metric_id=self.metric.id,
             unit=_text(self.options.get("unit")),
-            region=Region(low=region.low, high=region.high),
+            region=Bounds(low=region.low, high=region.high),
             estimate=float(interval.estimate),
             low=float(interval.low),
             high=float(interval.high),
@@ -127,7 +117,7 @@ class Question:
             else None,
             design=self._design(columns, interval),
             published=None if published is None else published.beside(interval),
-            arms=[s for pair in zip(self.terms, columns, strict=True) for s in _by_task(*pair)],
+            arms=self.values(columns),
         )
 
     def _design(self, columns: Sequence[Column], interval: stats.Interval) -> Design:
@@ -141,42 +131,40 @@ class Question:
             paired=self.estimand.paired,
         )
 
-    def __str__(self) -> str:
-        labels = [arm.label for arm in self.arms]
-        if self.kind == "contrast":
-            arms = " ".join(
+    @property
+    def subject(self) -> str:
+        """The arms, and how they are combined."""
+        labels, kind = [arm.label for arm in self.arms], self.estimand.kind
+        if kind.arms == "weighted":
+            return " ".join(
                 f"{'+' if weight > 0 else '−'} {f'{abs(weight):g} × ' * (abs(weight) != 1)}{label}"
                 for weight, label in zip(self.estimand.weights, labels, strict=True)
             ).removeprefix("+ ")
-        elif self.kind in _ACROSS_TASKS:
+        if kind.across_tasks:
             sides = [[t.arm.label for t in self.terms if t.weight == sign] for sign in (1, -1)]
-            arms = " over ".join(", ".join(dict.fromkeys(side)) for side in sides if side)
-        else:
-            arms = (" / " if self.kind == "ratio" else " − ").join(labels)
-        return f"{self.kind.replace('_', ' ')} of {self.metric.name}, {arms}"
+            return " over ".join(", ".join(dict.fromkeys(side)) for side in sides if side)
+        return (" / " if kind.form == "ratio" else " − ").join(labels)
+
+    def __str__(self) -> str:
+        return f"{self.kind.replace('_', ' ')} of {self.metric.name}, {self.subject}"
 
 
 def _text(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def _tasks(term: Term, column: Column) -> Sequence[str]:
-    return column.tasks if term.task is None else [term.task] * len(column.seeds)
-
-
-def _by_task(term: Term, column: Column) -> Iterator[Sample]:
-    tasks: Sequence[Any] = _tasks(term, column) or [None] * len(column.seeds)
-    samples: dict[str | None, Sample] = {}
-    for task, seed, value in zip(tasks, column.seeds, column.values, strict=True):
-        if task not in samples:
-            samples[task] = Sample(
-                arm=column.key,
-                label=column.label,
-                weight=term.weight,
-                task=task,
-                seeds=[],
-                values=[],
-            )
-        samples[task]["seeds"].append(seed)
-        samples[task]["values"].append(value)
-    yield from samples.values()
+def _by_task(term: Term, column: Column) -> Iterator[ArmValues]:
+    places: dict[str | None, list[int]] = {}
+    if term.task is None:
+        for index, task in enumerate(column.tasks):
+            places.setdefault(task, []).append(index)
+    for name, indices in (places or {term.task: list(range(len(column.seeds)))}).items():
+        seeds, values = column.seeds, column.values
+        yield ArmValues(
+            arm=column.key,
+            label=column.label,
+            weight=term.weight,
+            task=name,
+            seeds=[seeds[index] for index in indices],
+            values=[values[index] for index in indices],
+        )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from curiosity.study.ledger import AnyArm
+from curiosity.study.readings import AnyArm
 from curiosity.study.sources import WHOLE_NUMBERS, Column, digests_of
 
 

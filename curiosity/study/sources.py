@@ -7,17 +7,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from curiosity.report.record import values_at
-from curiosity.report.schema import ArmRecord, Record, Series
-from curiosity.runs.arm import Arm
-from curiosity.runs.files.arm import RecordedArm
-from curiosity.runs.run import Run
+from curiosity.arm import Arm
+from curiosity.errors import ReplayError
+from curiosity.keys.values import digest
+from curiosity.record.changes import changed_settings
+from curiosity.record.machine import processor
+from curiosity.record.queries import values_at
+from curiosity.record.schema import ArmRecord, Record, Series
+from curiosity.results.recorded_arm import RecordedArm
+from curiosity.runs.request import Run
 from curiosity.runs.runner import Runner
-from curiosity.runs.values import digest
-from curiosity.study.errors import ReplayError
 from curiosity.study.metric import Metric
-from curiosity.study.provenance import processor
-from curiosity.study.settings import changed_settings
 
 WHOLE_NUMBERS = "#"
 """Starts the digest of results that are all whole numbers, which can be equal by chance."""
@@ -56,7 +56,7 @@ class Source(Protocol):
         """One column an arm. `ahead` holds the seeds that may be asked for next."""
 
 
-class Training:
+class TrainedValues:
     """Values from the run store, which trains what it lacks."""
 
     def __init__(self, runner: Runner) -> None:
@@ -79,7 +79,7 @@ class Training:
             label=label,
             function=description["function"],
             settings=description["settings"],
-            runs={str(r.seed): [round(r.cpu_seconds, 3), round(r.wall_seconds, 3)] for r in runs},
+            runs={str(r.seed): (round(r.cpu_seconds, 3), round(r.wall_seconds, 3)) for r in runs},
             digests={str(run.seed): _results_digest(run.results) for run in runs},
             metrics={metric.id: series},
         )
@@ -88,7 +88,7 @@ class Training:
         return Column(f"{arm.id}-{edition}", record)
 
 
-class Replay:
+class ReplayedValues:
     """Values from a `claims.json`. Nothing is trained, and nothing is made up."""
 
     def __init__(self, record: Record, file: str) -> None:

@@ -3,26 +3,25 @@
 import json
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NoReturn, Self, Unpack
+from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
 
 import numpy as np
 
 from curiosity import stats
-from curiosity.errors import SettingError
-from curiosity.report.hints import check_hints
-from curiosity.runs.arm import Arm
+from curiosity.arm import Arm
+from curiosity.errors import ClaimError, SettingError
+from curiosity.record.hints import check_hints
 from curiosity.runs.runner import Runner
-from curiosity.study.errors import ClaimError
 from curiosity.study.exhibits import ExhibitRequest
 from curiosity.study.finding import Finding
 from curiosity.study.inquiry import Inquiry, Precondition
-from curiosity.study.ledger import AnyArm, Ledger, check_numbers
 from curiosity.study.metric import Metric, MetricLike
-from curiosity.study.question import Options, Question, Term
+from curiosity.study.question import ClaimOptions, Question, Term
+from curiosity.study.readings import AnyArm, Readings, check_numbers
 from curiosity.study.seeds import FIRST_PILOT_SEED, check_first_seed
-from curiosity.study.sources import Training
+from curiosity.study.sources import TrainedValues
 
-Tasks = Mapping[str, AnyArm] | AnyArm
+type Tasks = Mapping[str, AnyArm] | AnyArm
 """An arm for each task, or one arm from a result file that has a task column."""
 
 
@@ -68,67 +67,13 @@ class Study:
         self._runner = None
         if inquiry is None:
             self._runner = Runner(**runner_options)
-            ledger = Ledger(Training(self._runner), check_first_seed(first_seed))
-            inquiry = Inquiry(ledger, open_ended=True)
+            readings = Readings(TrainedValues(self._runner), check_first_seed(first_seed))
+            inquiry = Inquiry(readings, open_ended=True)
         self._inquiry = inquiry
 
-    def mean(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
-        return self._estimate("mean", metric, [Term(arm)], options)
+    if TYPE_CHECKING:  # the estimands' methods are made from their table, below
 
-    def geometric_mean(
-        self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]
-    ) -> Estimate:
-        """The mean on a log scale, for ratios and other positive, skewed metrics."""
-        return self._estimate("geometric_mean", metric, [Term(arm)], options)
-
-    def median(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
-        """The median. A value may be infinite, for "never reached"."""
-        return self._estimate("median", metric, [Term(arm)], options)
-
-    def rate(self, metric: MetricLike, arm: AnyArm, **options: Unpack[Options]) -> Estimate:
-        """The share of runs in which a 0/1 metric is 1."""
-        return self._estimate("rate", metric, [Term(arm)], options)
-
-    def difference(
-        self, metric: MetricLike, a: AnyArm, b: AnyArm, **options: Unpack[Options]
-    ) -> Estimate:
-        """The mean of `a` less the mean of `b`."""
-        return self._estimate("difference", metric, [Term(a), Term(b)], options)
-
-    def ratio(
-        self, metric: MetricLike, a: AnyArm, b: AnyArm, **options: Unpack[Options]
-    ) -> Estimate:
-        """The mean of `a` over the mean of `b`."""
-        return self._estimate("ratio", metric, [Term(a), Term(b)], options)
-
-    def contrast(
-        self, metric: MetricLike, weights: Mapping[Any, float], **options: Unpack[Options]
-    ) -> Estimate:
-        """A weighted sum of the arms' means, from `{arm: weight}`."""
-        if not isinstance(weights, Mapping) or len(weights) < 2:
-            raise SettingError(
-                "A contrast takes {arm: weight} for two or more arms. Arms with the same function "
-                "and settings are one key."
-            )
-        terms = [Term(arm, float(weight)) for arm, weight in weights.items()]
-        return self._estimate("contrast", metric, terms, options)
-
-    def interquartile_mean(
-        self, metric: MetricLike, tasks: Tasks, **options: Unpack[Options]
-    ) -> Estimate:
-        """The mean of the middle half of all runs, with every task weighing the same."""
-        return self._estimate("interquartile_mean", metric, _side(tasks, 1), options)
-
-    iqm = interquartile_mean
-
-    def probability_of_improvement(
-        self, metric: MetricLike, a: Tasks, b: Tasks, **options: Unpack[Options]
-    ) -> Estimate:
-        """The chance that a run of `a` beats a run of `b` on a random task. Ties count half."""
-        if isinstance(a, Mapping) and isinstance(b, Mapping) and a.keys() != b.keys():
-            raise SettingError(f"Both sides need the same tasks; got {list(a)} and {list(b)}.")
-        terms = _side(a, 1) + _side(b, -1)
-        return self._estimate("probability_of_improvement", metric, terms, options)
+        def __getattr__(self, estimand: str) -> Callable[..., Estimate]: ...
 
     def require(
         self, statement: str, metric: MetricLike, arm: AnyArm, holds: Callable[[float], Any]
@@ -175,7 +120,7 @@ class Study:
         """One number for each of the stated seeds."""
         chosen = Metric(metric)
         with self._inquiry.remembering_errors():
-            (column,) = self._inquiry.ledger.read(chosen, _checked([arm]), [*map(int, seeds)])
+            (column,) = self._inquiry.readings.read(chosen, _checked([arm]), [*map(int, seeds)])
             check_numbers(chosen, column)
         return np.array(column.values)
 
@@ -195,11 +140,62 @@ class Study:
         self.close()
 
     def _estimate(
-        self, kind: str, metric: MetricLike, terms: list[Term], options: Options
+        self, kind: str, metric: MetricLike, terms: list[Term], options: ClaimOptions
     ) -> Estimate:
         question = Question(kind, Metric(metric), terms, options)
         _checked(question.arms)
         return Estimate(question, self._inquiry)
+
+
+def _method(name: str) -> Callable[..., Estimate]:
+    """The method of `Study` that asks for one estimand."""
+    kind = stats.KINDS[name]
+
+    def of_one(
+        self: Study, metric: MetricLike, arm: AnyArm, **options: Unpack[ClaimOptions]
+    ) -> Estimate:
+        return self._estimate(name, metric, [Term(arm)], options)
+
+    def of_tasks(
+        self: Study, metric: MetricLike, tasks: Tasks, **options: Unpack[ClaimOptions]
+    ) -> Estimate:
+        return self._estimate(name, metric, _side(tasks, 1), options)
+
+    def of_two(
+        self: Study, metric: MetricLike, a: Any, b: Any, **options: Unpack[ClaimOptions]
+    ) -> Estimate:
+        if not kind.across_tasks:
+            return self._estimate(name, metric, [Term(a), Term(b)], options)
+        if isinstance(a, Mapping) and isinstance(b, Mapping) and a.keys() != b.keys():
+            raise SettingError(f"Both sides need the same tasks; got {list(a)} and {list(b)}.")
+        return self._estimate(name, metric, _side(a, 1) + _side(b, -1), options)
+
+    def of_weighted(
+        self: Study,
+        metric: MetricLike,
+        weights: Mapping[Any, float],
+        **options: Unpack[ClaimOptions],
+    ) -> Estimate:
+        if not isinstance(weights, Mapping) or len(weights) < 2:
+            raise SettingError(
+                "A contrast takes {arm: weight} for two or more arms. Arms with the same function "
+                "and settings are one key."
+            )
+        terms = [Term(arm, float(weight)) for arm, weight in weights.items()]
+        return self._estimate(name, metric, terms, options)
+
+    methods: dict[object, Callable[..., Estimate]] = {
+        1: of_tasks if kind.across_tasks else of_one,
+        2: of_two,
+        "weighted": of_weighted,
+    }
+    method = methods[kind.arms]
+    method.__name__, method.__qualname__, method.__doc__ = name, f"Study.{name}", kind.summary
+    return method
+
+
+for _alias, _name in ({name: name for name in stats.KINDS} | stats.ALIASES).items():
+    setattr(Study, _alias, _method(_name))
 
 
 def _side(tasks: Tasks, sign: int) -> list[Term]:

@@ -1,8 +1,8 @@
 """The code in docs/writing-claims.md, and the examples that it points to, run as a reader would."""
 
+import importlib
 import json
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -35,8 +35,9 @@ def test_the_guides_code_reaches_its_verdicts(tmp_path):
     assert python(tmp_path, "test_descent.py").startswith("supported")
 
 
-def test_the_stable_baselines3_example_trains_both_agents_reproducibly():
+def test_the_stable_baselines3_example_trains_both_agents_reproducibly(monkeypatch):
     """At a token budget: the claim itself takes minutes."""
-    train = runpy.run_path(str(ROOT / "examples/test_sb3_cartpole.py"))["train"]
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    train = importlib.import_module("test_sb3_cartpole").train
     assert train(0, "PPO", steps=1, episodes=1)["final_return"] > 0
     assert train(0, "A2C", steps=50, episodes=3) == train(0, "A2C", steps=50, episodes=3)

@@ -5,8 +5,9 @@ import datetime
 import pytest
 
 from curiosity.nightly.baseline import Baseline
-from curiosity.report.merge import merge
-from curiosity.report.record import comparisons, read_record
+from curiosity.record.merge import merge
+from curiosity.record.queries import comparisons
+from curiosity.record.storage import read_record
 
 CLAIMS = '''
     def learn(seed, rate=1):

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from curiosity.report.record import group_verdicts, read_record, values_of, x_of
+from curiosity.record.queries import group_verdicts, values_of, x_of
+from curiosity.record.storage import read_record
 
 LINES = {
     "supported": "assert study.mean('score', Arm(train, mean=9)).above(0)",
@@ -132,7 +133,7 @@ def test_the_record_holds_the_claim_its_values_and_its_provenance(project):
     project.run("--claims-report=out", "--claims-first-seed=100")
     record = read_record(project.path / "out" / "claims.json")
     (claim,), (job,), (arm,) = record["claims"], record["jobs"].values(), record["arms"].values()
-    assert (record["format"], record["title"]) == (1, "Ours")
+    assert (record["format"], record["title"]) == (2, "Ours")
     assert claim["id"] == "test_claims.py::test_it[high]"
     assert (claim["statement"], claim["details"]) == ("The score is high.", "More detail.")
     (finding,), seeds = claim["findings"], list(range(100, 106))
@@ -171,7 +172,8 @@ def test_a_group_gets_one_verdict(project, means, selection, overall):
             assert study.mean("score", Arm(train, mean=mean), max_seeds=6).above(0)
     """)
     result = project.run("--claims-report=out", "-k", selection)
-    assert group_verdicts(read_record(project.path / "out" / "claims.json")) == {"H1": overall}
+    ((group, verdict),) = group_verdicts(read_record(project.path / "out" / "claims.json"))
+    assert (group["name"], verdict) == ("H1", overall)
     result.stdout.fnmatch_lines([f"{overall} *H1, overall"])
 
 

@@ -5,7 +5,7 @@ import sys
 
 from distributed import LocalCluster
 
-from curiosity.plugin import bench
+from curiosity.plugin import session
 from curiosity.runs.runner import Runner
 
 CLAIMS = """
@@ -34,7 +34,7 @@ def test_the_numbers_are_the_same_with_any_workers_xdist_or_dask(project, monkey
     project.run("--claims-report=thread").assert_outcomes(passed=2)
     expected = findings(project, "thread")
     assert expected["test_claims.py::test_median"][0]["seeds"] > 6  # it took several looks
-    monkeypatch.setattr(bench, "Runner", Runner)  # with real workers again
+    monkeypatch.setattr(session, "Runner", Runner)  # with real workers again
     loopback = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         ways = {

@@ -68,14 +68,14 @@ def test_a_replay_does_not_overwrite_its_own_input(reported):
 
 def test_a_report_in_a_newer_format_is_refused_and_left_alone(reported):
     file = reported.path / "out" / "claims.json"
-    file.write_text('{"format": 2}')
+    file.write_text('{"format": 99}')
     result = reported.run("--claims-report=out")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
-    result.stderr.fnmatch_lines(["*has format 2, which is newer*"])
+    result.stderr.fnmatch_lines(["*has format 99, which is newer*"])
     result = reported.run("-o", "claims_report=out")
     assert result.ret == pytest.ExitCode.TESTS_FAILED
-    result.stdout.fnmatch_lines(["The report was not written: *format 2*"])
-    assert file.read_text() == '{"format": 2}'
+    result.stdout.fnmatch_lines(["The report was not written: *format 99*"])
+    assert file.read_text() == '{"format": 99}'
 
 
 def test_an_interrupted_job_reports_what_it_finished(project):

@@ -2,7 +2,7 @@ import pytest
 
 # Imported now, because pytester forgets whatever is first imported during a test.
 import curiosity.report.figures.png  # noqa: F401
-from curiosity.report.record import read_record
+from curiosity.record.storage import read_record
 
 
 @pytest.fixture

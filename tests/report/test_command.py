@@ -1,9 +1,9 @@
 import pytest
 
 from curiosity.cli import main
+from curiosity.record.storage import read_record
 from curiosity.report import render
 from curiosity.report.figures.gallery import Gallery
-from curiosity.report.record import read_record
 from curiosity.report.render import write_report
 
 CLAIMS = """
@@ -51,7 +51,7 @@ def test_a_narrower_file_never_replaces_a_fuller_report(record_of, project, caps
     record_of(CLAIMS, "-k", "test_b", folder="b")
     assert main(["report", "b/claims.json", "--output", "out"]) == 0
     assert names(project.path / "out") == ["a", "b"]
-    assert "Kept 1 more" in capsys.readouterr().out
+    assert "keeps the earlier result of 1 claim" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from curiosity.nightly.baseline import Baseline
+from curiosity.record.storage import read_record
 from curiosity.report.figures.gallery import Gallery
-from curiosity.report.record import read_record
 from curiosity.report.render import render
 
 ROOT = Path(__file__).parents[2]

@@ -3,13 +3,13 @@ import pytest
 from PIL import Image
 
 from curiosity.errors import SettingError
-from curiosity.report.exhibits import on_common_axis
+from curiosity.record.hints import check_hints
+from curiosity.record.queries import values_of
 from curiosity.report.figures import png
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.figures.sheet import Ruler
-from curiosity.report.hints import check_hints
-from curiosity.report.record import values_of
 from curiosity.report.render import render, write_report
+from curiosity.report.shown import on_common_axis
 
 CURVE = """
 def test_it(study):
@@ -45,7 +45,8 @@ def test_only_changed_figures_are_drawn_and_only_ours_are_deleted(record_of, tmp
     Image.new("RGB", (1, 1)).save(figures / "mine.png")
     draw = png.draw_png
     monkeypatch.setattr(
-        png, "draw_png", lambda kind, *rest: drawn.append(kind) or draw(kind, *rest)
+        "curiosity.report.figures.gallery.draw_png",
+        lambda kind, *rest: drawn.append(kind) or draw(kind, *rest),
     )
 
     write_report(record, tmp_path)

@@ -1,8 +1,8 @@
 import pytest
 from scipy import stats
 
+from curiosity.record.merge import merge
 from curiosity.report.figures.gallery import Gallery
-from curiosity.report.merge import merge
 from curiosity.report.render import render
 from curiosity.report.summary import step_summary
 from tests.report.reading import markdown_of, table_with, tables

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from curiosity.runs.fingerprint import fingerprint
+from curiosity.keys.fingerprint import fingerprint
 from curiosity.runs.runner import Runner
 
 

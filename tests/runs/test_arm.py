@@ -8,7 +8,7 @@ import pytest
 
 from curiosity import Arm
 from curiosity.errors import SettingError
-from curiosity.runs.durations import format_duration, parse_duration
+from curiosity.text import format_duration, parse_duration
 
 
 def train(seed, lr=0.1, config=None):

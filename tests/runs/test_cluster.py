@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
+import curiosity
 from curiosity import Arm
 from curiosity.errors import RunError, WorkerRefused
 from curiosity.runs.runner import Runner
@@ -37,7 +39,12 @@ def scheduler(tmp_path_factory):
         subprocess.Popen(
             [sys.executable, "-m", "dask", *command, *common],
             cwd=folder,
-            env=os.environ | {"PYTHONPATH": str(folder)},
+            env=os.environ
+            | {
+                "PYTHONPATH": os.pathsep.join(
+                    [str(folder), str(Path(curiosity.__file__).parents[1])]
+                )
+            },
             stderr=subprocess.DEVNULL,
         )
         for command in (["scheduler", "--port", "0"], worker, worker)

@@ -11,8 +11,8 @@ import pytest
 
 import curiosity
 from curiosity.errors import SourceChanged
-from curiosity.runs import libraries
-from curiosity.runs.fingerprint import fingerprint
+from curiosity.keys import libraries
+from curiosity.keys.fingerprint import fingerprint
 
 FILES = {
     "lab/__init__.py": "PACKAGE_CONSTANT = 1\n",
@@ -189,7 +189,7 @@ def test_a_key_survives_a_move_and_edits_to_the_harness(lab, tmp_path):
         with (harness / part / "__init__.py").open("a") as file:
             file.write("\nEDITED = True\n")
     script = (
-        "import curiosity, test_study; from curiosity.runs.fingerprint import fingerprint;"
+        "import curiosity, test_study; from curiosity.keys.fingerprint import fingerprint;"
         "print(curiosity.EDITED, test_study.ARM.id, fingerprint(test_study.ARM).key(0))"
     )
     environment = os.environ | {"PYTHONHASHSEED": "7"}

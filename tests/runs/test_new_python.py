@@ -46,7 +46,7 @@ def test_a_key_follows_a_lazy_import(project, home, monkeypatch):
 
 
 def test_a_key_is_the_same_once_the_import_has_happened(project, home):
-    from curiosity.runs.fingerprint import fingerprint
+    from curiosity.keys.fingerprint import fingerprint
 
     before, arm = project.key(home), project.load(home).ARM
     arm(seed=0)

@@ -11,8 +11,8 @@ from curiosity import Arm
 from curiosity.cli import main
 from curiosity.errors import BudgetExhausted, FormatError
 from curiosity.runs import runfile
-from curiosity.runs.run import storable_results
 from curiosity.runs.store import Store
+from curiosity.workers.worker import storable_results
 from tests.runs.helpers import values
 
 NUMERIC = arrays.floating_dtypes() | arrays.integer_dtypes() | arrays.boolean_dtypes()
@@ -131,9 +131,9 @@ def test_prune_deletes_nothing_that_the_store_did_not_write(in_process, store, c
         path.write_text("mine")
     link = store / ("c" * 32 + ".run")
     link.symlink_to(Store(store).path(key))
-    busy = Store(store).claim("d" * 32)
+    busy = Store(store).lock("d" * 32)
     assert len(listed(capsys, store, "prune", "--all")) == 2
-    assert Store(store).claim("d" * 32) is None
+    assert Store(store).lock("d" * 32) is None
     busy.release()
     assert set(store.iterdir()) == {*foreign, link, Store(store).marker, store / ".gitignore"}
 

@@ -10,7 +10,8 @@ from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import CompareMeans
 
 from curiosity import stats
-from curiosity.stats import DataError, Region, Sample, Verdict
+from curiosity.errors import DataError
+from curiosity.stats import Region, Sample, Verdict
 from tests.stats.helpers import ends, interval
 
 A, B, C = np.random.default_rng(0).normal([[12], [10], [11]], [[1], [2], [1]], (3, 14))

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu, permutation_test, rankdata
 
 from benchmarks import false_alarms
-from curiosity.stats import DataError, check_rank_design, detectable_shift, find_shift
+from curiosity.errors import DataError
+from curiosity.stats import check_rank_design, detectable_shift, find_shift
 from tests.stats.helpers import quick
 
 TIED = st.lists(st.sampled_from([0, 1, 2, math.inf]), min_size=2, max_size=5)

@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import mannwhitneyu, trim_mean
 
 from benchmarks import calibration, calibration_tasks
-from curiosity.stats import DataError, Sample, looks
+from curiosity.errors import DataError
+from curiosity.stats import Sample, looks
 from tests.stats.helpers import ends, interval
 
 A, B = np.random.default_rng(0).normal([[[1], [2], [4]], [[0], [2], [3]]], size=(2, 3, 8))

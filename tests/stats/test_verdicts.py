@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks import calibration, populations
 from curiosity.stats import (
-    Cell,
     Estimand,
+    Evidence,
     Interval,
     Region,
     Sample,
@@ -82,7 +82,7 @@ def test_looking_many_times_keeps_the_error_that_plain_peeking_triples():
     ],
 )
 def test_one_cell_refutes_a_group_only_at_a_level_that_allows_for_the_rest(means, verdict):
-    cells = [Cell(MEAN, [Sample(mean + NOISE)], 0.95, Region.above(0)) for mean in means]
+    cells = [Evidence(MEAN, [Sample(mean + NOISE)], 0.95, Region.above(0)) for mean in means]
     assert overall_verdict(cells) == verdict
 
 

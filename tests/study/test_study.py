@@ -9,7 +9,7 @@ import pytest
 from scipy import stats as scipy_stats
 
 from curiosity import Arm, CuriosityError, Published, Study, read_results
-from curiosity.report.record import cell_of
+from curiosity.record.queries import evidence_of
 
 
 def train(seed, mean=10.0, stream=0):
@@ -92,7 +92,7 @@ def test_claims_across_tasks(study):
     assert better.estimate == pytest.approx(np.mean(wins), abs=0.02)
     for finding in (middle, better):
         assert finding.seeds == 12
-        assert cell_of(finding.record).verdict() == finding.verdict == "supported"
+        assert evidence_of(finding.record).verdict() == finding.verdict == "supported"
 
 
 @pytest.mark.parametrize("offset", [-1e-7, 1e-7])

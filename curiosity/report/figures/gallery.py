@@ -6,8 +6,9 @@ from typing import Any
 
 from PIL import Image
 
+from curiosity.atomic import write_atomically
 from curiosity.report.markup import text, unique_slug
-from curiosity.runs.atomic import write_atomically
+lazy from curiosity.report.figures.png import draw_png  # an unchanged report needs no matplotlib
 
 FOLDER = "figures"
 # The key of a PNG text chunk. It marks the file as ours, and its value says what the file shows.
@@ -33,9 +34,6 @@ class Gallery:
             path = folder / f"{slug}.png"
             stamp = hashlib.sha256(code + repr((kind, data)).encode()).hexdigest()
             if stamps.pop(path, None) != stamp:
-                # Imported late, so that an unchanged report does not wait for matplotlib.
-                from curiosity.report.figures.png import draw_png
-
                 write_atomically(path, draw_png(kind, data, {STAMP: stamp}))
         for path, old_stamp in stamps.items():
             if old_stamp is not None:

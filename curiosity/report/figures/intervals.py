@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from curiosity.report.figures import style
-from curiosity.report.figures.rows import IntervalRow, Strip
+from curiosity.report.figures.marks import IntervalRow, Strip
 from curiosity.report.figures.sheet import Ruler, Sheet
 from curiosity.report.figures.style import INK, MUTED, SMALL, WIDTH, fit, text_width
 

@@ -1,0 +1,1 @@
+"""What a run depends on: code, values, libraries and files."""

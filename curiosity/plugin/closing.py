@@ -1,0 +1,92 @@
+"""Gather the claims from the test reports, wherever they ran, and close the job with them."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from curiosity.errors import CuriosityError
+from curiosity.plugin.collection import Collected
+from curiosity.plugin.outcomes import RECORD_ATTRIBUTE
+from curiosity.plugin.session import Job
+lazy from curiosity.plugin.terminal import print_summary, print_verdict
+lazy from curiosity.record.merge import merge
+lazy from curiosity.record.schema import Record
+lazy from curiosity.report.record import RECORD_FILE, publish, record_in
+lazy from curiosity.report.summary import step_summary
+
+
+class Closing:
+    def __init__(self, config: pytest.Config, job: Job, collected: Collected) -> None:
+        self._config, self._job, self._collected = config, job, collected
+        self._parts: list[Record] = []
+        self._record: Record | None = None
+        self._remarks: list[str] = []
+        self._problems: list[str] = []
+
+    @pytest.hookimpl(trylast=True)  # after pytest's own dot or PASSED
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not hasattr(report, RECORD_ATTRIBUTE):
+            return
+        self._parts.append(json.loads(getattr(report, RECORD_ATTRIBUTE)))
+        if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
+            print_verdict(terminal, self._parts[-1]["claims"][0])
+
+    @pytest.hookimpl(trylast=True)  # after the workers have stopped
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        shard = self._job.options.shard
+        if shard and shard[0] > 1 and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK  # the first shard is never empty without cause
+        if not self._parts:
+            return
+
+        self._record = record = self._whole_record()
+        if record["baseline"] and not shard and not any(c["comparisons"] for c in record["claims"]):
+            self._problems.append(
+                "None of tonight's numbers is in the baseline: nothing was compared."
+            )
+        succeeded = session.exitstatus == pytest.ExitCode.OK
+        try:
+            if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+                with open(summary, "a", encoding="utf-8") as file:
+                    file.write(step_summary(record) + "\n")
+            if self._job.options.report:
+                self._publish(record, self._job.options.report, succeeded)
+        except (CuriosityError, OSError) as error:
+            self._problems.append(f"The report was not written: {error}")
+        if self._problems and succeeded:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._record:
+            print_summary(terminalreporter, self._record, self._remarks, self._problems)
+
+    def _publish(self, record: Record, folder: Path, succeeded: bool) -> None:
+        options = self._job.options
+        inputs = {path.resolve() for path in (options.replay, options.baseline) if path}
+        while (earlier := record_in(folder)) and (
+            earlier["mode"] != record["mode"] or (folder / RECORD_FILE).resolve() in inputs
+        ):
+            self._remarks.append(f"{folder} holds another kind of report, which is left as it is.")
+            folder /= record["mode"]
+        self._remarks += publish(
+            record, folder, lambda claim: succeeded and self._collected.is_gone(claim)
+        )
+
+    def _whole_record(self) -> Record:
+
+        record = merge(self._parts)
+        if job := record["jobs"].get(self._job.id):
+            job["wall_seconds"] = round(time.time() - self._job.started, 1)
+            for part in self._parts:
+                job["versions"] |= part["jobs"][self._job.id]["versions"]
+        if self._job.baseline:
+            record["baseline"] = baseline = self._job.baseline.describe()
+            baseline["removed"] = [
+                claim["id"]
+                for claim in self._job.baseline.record["claims"]
+                if self._collected.is_gone(claim)
+            ]
+        return record

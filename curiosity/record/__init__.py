@@ -1,0 +1,1 @@
+"""`claims.json`: its schema, storage, migration and merging."""

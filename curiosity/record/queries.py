@@ -1,0 +1,102 @@
+"""Questions about what a record holds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from curiosity import stats
+from curiosity.record.schema import (
+    ArmValues,
+    Claim,
+    ClaimVerdict,
+    Comparison,
+    ExhibitSeries,
+    FindingRecord,
+    Group,
+    Read,
+    Record,
+    Series,
+)
+
+
+def values_of(record: Record, read: Read) -> list[Any]:
+    """The number, curve or grid of each seed that a claim or an exhibit used."""
+    return values_at(record["arms"][read["arm"]]["metrics"][read["metric"]], read["seeds"])
+
+
+def values_at(series: Series, seeds: Iterable[Any]) -> list[Any]:
+    by_seed = dict(zip(series["seeds"], series["values"], strict=True))
+    return [by_seed[seed] for seed in seeds]
+
+
+def x_of(record: Record, series: ExhibitSeries) -> list[Any] | None:
+    """Each seed's x axis, if the exhibit has one."""
+    if series["x"] is None:
+        return None
+    return values_of(record, Read(arm=series["arm"], metric=series["x"], seeds=series["seeds"]))
+
+
+def samples_of(
+    estimand: stats.Estimand, metric: str, arms: Sequence[ArmValues]
+) -> list[stats.Sample]:
+    """One sample an arm, except that the tasks of one side share a sample."""
+    if not estimand.kind.across_tasks:
+        estimand.check_tasks({arm["task"] for arm in arms if arm["task"]})
+        return [stats.Sample(arm["values"], arm["label"], metric, arm["seeds"]) for arm in arms]
+    return [
+        stats.Sample(
+            [value for arm in side for value in arm["values"]],
+            arm=", ".join(dict.fromkeys(arm["label"] for arm in side)),
+            metric=metric,
+            seeds=[seed for arm in side for seed in arm["seeds"]],
+            tasks=[arm["task"] for arm in side if arm["task"] is not None for _ in arm["values"]],
+        )
+        for sign in (1, -1)
+        if (side := [arm for arm in arms if arm["weight"] == sign])
+    ]
+
+
+def evidence_of(finding: FindingRecord) -> stats.Evidence:
+    """The finding's estimand, values, level and region, ready to be judged again."""
+    weighted = stats.KINDS[finding["estimand"]].arms == "weighted"
+    weights = tuple(arm["weight"] or 0 for arm in finding["arms"] if weighted)
+    estimand = stats.Estimand(finding["estimand"], finding["design"]["paired"], weights)
+    samples = samples_of(estimand, finding["metric"], finding["arms"])
+    return stats.Evidence(estimand, samples, finding["level"], stats.Region(**finding["region"]))
+
+
+def group_verdicts(record: Record) -> list[tuple[Group, ClaimVerdict]]:
+    """One verdict for each group. Until every cell is judged, it is refuted or incomplete."""
+    groups = {group["name"]: group for claim in record["claims"] if (group := claim["group"])}
+    members: dict[str, list[Claim]] = {name: [] for name in groups}
+    for claim in record["claims"]:
+        if claim["group"]:
+            members[claim["group"]["name"]].append(claim)
+    return [
+        (group, _group_verdict(members[name], group["cells"])) for name, group in groups.items()
+    ]
+
+
+def is_judged(claim: Claim) -> bool:
+    return claim["verdict"] not in ("error", "incomplete")
+
+
+def comparisons(record: Record) -> list[tuple[Comparison, list[str]]]:
+    """Each of a night's comparisons once, with the ids of the claims that rest on it."""
+    found: dict[tuple[str, str], tuple[Comparison, list[str]]] = {}
+    for claim in record["claims"]:
+        for comparison in claim.get("comparisons", []):
+            # Shards on different processors may disagree, and an alarm must not be lost.
+            key = comparison["arm"], comparison["metric_id"]
+            shown, claims = found.get(key, (comparison, []))
+            found[key] = shown if shown["alarm"] else comparison, [*claims, claim["id"]]
+    return list(found.values())
+
+
+def _group_verdict(claims: list[Claim], size: int) -> ClaimVerdict:
+    judged = [claim for claim in claims if is_judged(claim)]
+    cells = [evidence_of(finding) for claim in judged for finding in claim["findings"]]
+    if len(judged) >= size:
+        return stats.overall_verdict(cells).value
+    shared_by = size * max((len(claim["findings"]) for claim in judged), default=1)
+    refuted = any(cell.verdict(shared_by) is stats.Verdict.REFUTED for cell in cells)
+    return "refuted" if refuted else "incomplete"

@@ -1,0 +1,51 @@
+"""The choices that settle an ambiguous file, and the error that points to them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Literal
+
+from curiosity.errors import DataError, SettingError
+from curiosity.text import list_some
+
+
+class ResultFileError(DataError):
+    """A result file is unreadable, ambiguous or incomplete."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each is a keyword of `read_results`, and a flag of `curiosity compare`."""
+
+    arm_column: str | None = None
+    seed_column: str | None = None
+    task_column: str | None = None
+    step_column: str | None = None
+    step: float | Literal["end"] | None = None
+    """Judge runs at this step; "end" takes each run's own last step, however early."""
+    where: Mapping[str, object] = field(default_factory=dict)
+    """Keep only the rows with these values."""
+    files: str | None = None
+    """In a folder, read only the files that match this pattern."""
+    decimal: Literal[".", ","] | None = None
+    encoding: str = "utf-8-sig"
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise SettingError(f"decimal must be '.' or ','; got {self.decimal!r}")
+        if self.step not in (None, "end") and not (isinstance(self.step, Real) and self.step >= 0):
+            raise SettingError(f"step must be a number, 0 or more, or 'end'; got {self.step!r}")
+
+    @property
+    def last_step(self) -> float:
+        """The highest step that may be read."""
+        return float("inf") if self.step is None or self.step == "end" else self.step
+
+
+def option(name: str) -> str:
+    """An option as both the command and `read_results` spell it."""
+    return f"--{name.replace('_', '-')} ({name}=)"
+
+
+def quoted(names: Iterable[object], limit: int = 30) -> str:
+    return list_some([repr(name) for name in names], limit)

@@ -1,0 +1,110 @@
+"""The one way by which a claim reads per-seed values, and the record of what it read."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from curiosity.arm import Arm
+from curiosity.errors import SettingError
+from curiosity.record.merge import add_arms
+from curiosity.record.schema import ArmRecord, Read, Series
+from curiosity.results.recorded_arm import RecordedArm
+from curiosity.study.metric import Metric
+from curiosity.study.sources import Column, Source, file_column
+
+AnyArm = Arm | RecordedArm
+
+_CURVE_DIGITS = 5
+
+
+class Readings:
+    def __init__(self, source: Source, first_seed: int) -> None:
+        self._source = source
+        self.first_seed = first_seed
+        self.arms: dict[str, ArmRecord] = {}
+        self._compared: dict[tuple[str, str], tuple[Metric, Arm, list[int]]] = {}
+
+    def seeds(self, count: int) -> range:
+        return range(self.first_seed, self.first_seed + count)
+
+    def read(
+        self,
+        metric: Metric,
+        arms: Sequence[AnyArm],
+        seeds: Sequence[int],
+        ahead: Sequence[int] = (),
+    ) -> list[Column]:
+        """One column an arm. An arm from a result file gives all its runs, whatever `seeds` is."""
+        trained = [arm for arm in arms if isinstance(arm, Arm)]
+        if trained and not seeds:
+            raise SettingError(f"No seeds were given for {metric.name!r}; at least one is needed.")
+        fetched = iter(self._source.columns(metric, trained, seeds, ahead) if trained else ())
+        columns = [
+            next(fetched) if isinstance(arm, Arm) else file_column(metric, arm) for arm in arms
+        ]
+        for column in columns:
+            add_arms(self.arms, {column.key: _compact(column, metric).arm})
+        return columns
+
+    def numbers(
+        self, metric: Metric, arms: Sequence[AnyArm], count: int, most: int = 0
+    ) -> list[Column]:
+        """The first `count` seeds of a metric that must be a number, of at `most` so many."""
+        columns = self.read(metric, arms, self.seeds(count), self.seeds(most)[count:])
+        for arm, column in zip(arms, columns, strict=True):
+            check_numbers(metric, column)
+            self.compare_at_night(metric, arm, column)
+        return columns
+
+    def compare_at_night(self, metric: Metric, arm: AnyArm, column: Column) -> None:
+        known = self._compared.get((column.key, metric.id))
+        if isinstance(arm, Arm) and (known is None or len(known[2]) < len(column.seeds)):
+            self._compared[column.key, metric.id] = metric, arm, column.seeds
+
+    def extend(self, count: int) -> None:
+        """Read every compared number on at least `count` seeds."""
+        short: dict[str, tuple[Metric, list[Arm]]] = {}
+        for metric, arm, seeds in self._compared.values():
+            if len(seeds) < count:
+                short.setdefault(metric.id, (metric, []))[1].append(arm)
+        for metric, arms in short.values():
+            self.numbers(metric, arms, count)
+
+    @property
+    def reads(self) -> list[Read]:
+        """The numbers that a nightly job compares with its baseline."""
+        return [
+            Read(arm=key, metric=metric, seeds=list(seeds))
+            for (key, metric), (_, _, seeds) in self._compared.items()
+        ]
+
+
+def check_numbers(metric: Metric, column: Column) -> None:
+    for seed, value in zip(column.seeds, column.values, strict=True):
+        if isinstance(value, list):
+            reason = "the value is an array. Give a function that reduces it to one number."
+            raise metric.refusal(column.label, seed, reason)
+        if math.isnan(value):
+            raise metric.refusal(column.label, seed, "the value is NaN, and no seed is dropped")
+
+
+def _compact(column: Column, metric: Metric) -> Column:
+    """Curves and grids are only ever drawn, so they are kept short. Numbers stay exact."""
+    if not any(isinstance(value, list) for value in column.values):
+        return column
+    values = [_rounded(value) if isinstance(value, list) else value for value in column.values]
+    arm = column.arm.copy()
+    arm["metrics"] = {metric.id: Series(name=metric.name, seeds=column.seeds, values=values)}
+    return replace(column, arm=arm)
+
+
+def _rounded(values: Iterable[Any]) -> list[Any]:
+    return [
+        _rounded(value)
+        if isinstance(value, list)
+        else int(value)
+        if value % 1 == 0 and abs(value) < 2**53
+        else float(f"{value:.{_CURVE_DIGITS}g}")
+        for value in values
+    ]

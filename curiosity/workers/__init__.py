@@ -1,0 +1,1 @@
+"""Where runs train: local processes, a Dask cluster, or any executor."""
