@@ -41,6 +41,16 @@ def condition(text: str) -> tuple[str, str]:
     return column, value
 
 
+def reading_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `read_results` that the flags ask for."""
+    if len(dict(options.where)) < len(options.where):
+        raise SettingError("--where takes one value for each column.")
+    names = (*(f"{role}_column" for role in _ROLES), "step", "files", "decimal", "encoding")
+    reading = {name: value for name in names if (value := getattr(options, name)) is not None}
+    reading["where"] = dict(options.where)
+    return reading
+
+
 def default_metric(arms: list[RecordedArm]) -> str:
 
     metrics = [arm.only_metric() for arm in arms]
@@ -51,11 +61,7 @@ def read_arms(options: argparse.Namespace) -> list[RecordedArm]:
 
     if len(options.arms) > 2:
         raise SettingError(f"Name at most two arms; got {len(options.arms)}.")
-    if len(dict(options.where)) < len(options.where):
-        raise SettingError("--where takes one value for each column.")
-    names = (*(f"{role}_column" for role in _ROLES), "step", "files", "decimal", "encoding")
-    reading = {name: value for name in names if (value := getattr(options, name)) is not None}
-    reading["where"] = dict(options.where)
+    reading = reading_options(options)
     if len(options.arms) == 1 and _is_another_source(options.file, options.arms[0]):
         paths = (options.file, options.arms[0])
         arms = [_only_arm(path, reading) for path in paths]

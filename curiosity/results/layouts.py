@@ -121,4 +121,6 @@ def _measure(table: Table, name: str, runs: TableRuns) -> Measured:
     for index in np.flatnonzero(np.isnan(values))[:_NAMED_PROBLEMS].tolist():
         row = runs.rows[index]
         problems.append(f"{runs.name(index)} ({table.row(row)}) {why_no_number(cells[row])}")
-    return Measured(values, problems)
+    if (curves := runs.curves) is None:
+        return Measured(values, problems)
+    return Measured(values, problems, lambda: [(x, table.numbers(name, at)) for x, at in curves])

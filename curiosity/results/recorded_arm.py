@@ -23,6 +23,7 @@ class Measured(NamedTuple):
 
     values: Values
     problems: Sequence[str] = ()
+    curves: Callable[[], list[tuple[Values, Values]]] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +69,12 @@ class RecordedArm:
         if problems:
             raise self._error(f"metric {name!r}: {list_some(list(problems), 5)}")
         return values
+
+    def curves(self, metric: str) -> list[tuple[Values, Values]] | None:
+        """Each run's steps and values, or None if the file has no steps."""
+        self.values(metric)
+        read = self.measured[self._resolve(metric)].curves
+        return None if read is None else read()
 
     def results(self) -> list[dict[str, float]]:
         """Each run's numbers, NaN where there is none."""

@@ -24,6 +24,8 @@ class TableRuns(NamedTuple):
     seeds: list[int | str]
     tasks: list[str]
     notes: list[str]
+    curves: list[tuple[np.ndarray, np.ndarray]] | None = None
+    """Each run's steps, and their rows."""
 
     def name(self, index: int) -> str:
         task = f" of task {self.tasks[index]!r}" if self.tasks else ""
@@ -77,7 +79,9 @@ def _one_row_a_run(table: Table, roles: Roles, label: str) -> TableRuns:
         reached.append(endings.reached)
     read = np.add.reduceat(steps <= table.options.last_step, starts, dtype=np.intp)
     where = list_some(list(dict.fromkeys(reached)))
-    return runs_at(order[starts + read - 1], f"{label} is read at {where} (column {step!r}).")
+    runs = runs_at(order[starts + read - 1], f"{label} is read at {where} (column {step!r}).")
+    spans = map(slice, starts, starts + read)
+    return runs._replace(curves=[(steps[span], order[span]) for span in spans])
 
 
 def _is_summary(table: Table, roles: Roles, run_codes: np.ndarray) -> bool:

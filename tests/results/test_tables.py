@@ -129,6 +129,12 @@ def test_steps_are_not_seeds_and_the_last_is_the_default(read):
     assert "step 200" in read(CURVES)["A"].notes[0]
 
 
+def test_each_run_s_curve_is_kept(read):
+    curves = read(CURVES)["A"].curves("score")
+    assert np.array(curves).tolist() == [[[100, 200], [n + 1, n + 5]] for n in range(3)]
+    assert read(LONG)["SAC"].curves("score") is None
+
+
 def test_a_crashed_run_can_be_judged_only_on_request(read):
     crashed = CURVES.removesuffix("A,2,200,7\n")
     with pytest.raises(ResultFileError, match="seed 2 stops at step 100 of 200"):
