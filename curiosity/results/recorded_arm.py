@@ -65,7 +65,7 @@ class RecordedArm:
         if callable(metric):
             return np.array([metric(_Run(self, index)) for index in range(len(self))], dtype=float)
         name = self._resolve(metric)
-        values, problems = self.measured[name]
+        values, problems, _ = self.measured[name]
         if problems:
             raise self._error(f"metric {name!r}: {list_some(list(problems), 5)}")
         return values

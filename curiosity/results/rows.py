@@ -80,7 +80,7 @@ def _one_row_a_run(table: Table, roles: Roles, label: str) -> TableRuns:
     read = np.add.reduceat(steps <= table.options.last_step, starts, dtype=np.intp)
     where = list_some(list(dict.fromkeys(reached)))
     runs = runs_at(order[starts + read - 1], f"{label} is read at {where} (column {step!r}).")
-    spans = map(slice, starts, starts + read)
+    spans = map(slice, starts, starts + read, strict=True)
     return runs._replace(curves=[(steps[span], order[span]) for span in spans])
 
 
