@@ -7,6 +7,8 @@ import numpy as np
 
 from curiosity.agents.dqn_maths import (
     CACHED_ROWS,
+    QNetworks,
+    ReplayBatch,
     Workspace,
     greedy_action,
     loss_gradient,
@@ -14,6 +16,7 @@ from curiosity.agents.dqn_maths import (
 )
 from curiosity.agents.dqn_settings import DQN
 from curiosity.agents.ledger import GAMES_A_CHECKPOINT, Ledger, Mean
+from curiosity.agents.payment import Terms, payment
 from curiosity.agents.replay import AFTER_FIRST_STEP, START, Replay, Step
 from curiosity.bonuses import Bonus, Transitions
 from curiosity.envs.world import Environment
@@ -37,6 +40,7 @@ class DQNLearner:
         rng: np.random.Generator,
     ) -> None:
         self.settings, self.bonus, self.ledger, self.rng = settings, bonus, ledger, rng
+        self._terms = Terms(settings.eta, settings.masked)
         adam = Adam(settings.learning_rate, max_norm=settings.max_gradient_norm)
         self.network, self.target = (
             Network(env.shape, settings.trunk, (1, env.actions), rng, adam, settings.stream)
@@ -128,9 +132,10 @@ class DQNLearner:
             return 0.0
         step = self._step
         step.states[0], step.action[0], step.states[1] = observation, action, next_observation
-        bonus = self.settings.eta * float(self.bonus.score_then_update(step)[0])
-        (self.ledger.terminal_bonus if ended else self.ledger.mean_bonus).add(bonus)
-        return 0.0 if ended and self.settings.masked else bonus
+        bonus = float(self.bonus.score_then_update(step)[0])
+        mean = self.ledger.terminal_bonus if ended else self.ledger.mean_bonus
+        mean.add(payment(self._terms, bonus, ended=False))
+        return payment(self._terms, bonus, ended)
 
     def _remember(self, steps: list[Step], foundational: bool) -> None:
         self._alone[0][0] = self.replay.add(steps, foundational)
@@ -140,9 +145,10 @@ class DQNLearner:
         self, slots: np.ndarray, weights: np.ndarray, orders: np.ndarray, room: Workspace
     ) -> None:
         """One Adam step on these transitions, which leaves their TD errors in `room`."""
-        networks = self.network.memory, self.target.memory, self.network.head_columns
-        stored = self.replay.observations, self.replay.transitions
-        self.network.learn(rows=loss_gradient(*networks, *stored, slots, weights, orders, room))
+        networks = QNetworks(self.network.memory, self.target.memory, self.network.head_columns)
+        replay = self.replay
+        batch = ReplayBatch(replay.observations, replay.transitions, slots, weights, orders)
+        self.network.learn(rows=loss_gradient(networks, batch, room))
 
     def _measure_replay(self, slots: np.ndarray) -> None:
         """Terminals in the buffer and the latest batch; its first steps' bonuses then and now."""
@@ -154,8 +160,8 @@ class DQNLearner:
                 steps = Transitions.between(
                     seen[:, START], seen[:, AFTER_FIRST_STEP], batch["action"]
                 )
-                now = self.settings.eta * np.asarray(self.bonus.score(steps), float)
-                now[batch["first_step_ended"] & self.settings.masked] = 0
+                now = np.asarray(self.bonus.score(steps), float)
+                now = payment(self._terms, now, batch["first_step_ended"])
             buffer = replay.transitions[: len(replay)]
             figures = [
                 x.mean() for x in (buffer["terminal"], batch["terminal"], batch["first_bonus"], now)

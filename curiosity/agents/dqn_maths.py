@@ -15,6 +15,20 @@ Heads = tuple[int, ...]
 CACHED_ROWS = 96
 
 
+class QNetworks(NamedTuple):
+    online: Memory
+    target: Memory
+    heads: Heads
+
+
+class ReplayBatch(NamedTuple):
+    observations: np.ndarray  # the whole replay's
+    transitions: np.ndarray  # likewise
+    slots: np.ndarray  # those of this batch
+    weights: np.ndarray
+    orders: np.ndarray  # in which the networks take the batch's s, and its s′
+
+
 class Workspace(NamedTuple):
     """Room for one batch's distinct states, for each network, and for its TD errors."""
 
@@ -66,23 +80,13 @@ def greedy_action(network: Memory, heads: Heads, states: np.ndarray, values: np.
 
 
 @kernel
-def loss_gradient(
-    online: Memory,
-    target: Memory,
-    heads: Heads,
-    observations: np.ndarray,
-    transitions: np.ndarray,
-    slots: np.ndarray,
-    weights: np.ndarray,
-    orders: np.ndarray,
-    room: Workspace,
-) -> int:
+def loss_gradient(networks: QNetworks, batch: ReplayBatch, room: Workspace) -> int:
     """Ready `online` to learn from the mean of weight·δ² / actions; count its distinct rows.
 
     δ = gain + discount·Q_target(s′, argmax Q_online(s′, ·)) − Q_online(s, a)
-
-    The networks take the transitions' s and s′ in the two `orders`.
     """
+    online, target, heads = networks
+    observations, transitions, slots, weights, orders = batch
     rows, online_q, target_q = room.rows, room.values[0], room.values[1]
     clear(room.online)
     clear(room.target)

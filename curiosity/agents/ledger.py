@@ -45,11 +45,19 @@ class Ledger:
             return len(self.scores) / self.game_budget
         return self.steps / (self.step_budget or 1)
 
+    @property
+    def games(self) -> int:
+        """The games that count: PPO's last rollout may end more than the budget."""
+        return len(self.scores[: self.game_budget])
+
+    @property
+    def curve_games(self) -> np.ndarray:
+        return np.arange(GAMES_A_CHECKPOINT, self.games + 1, GAMES_A_CHECKPOINT)
+
     def results(self) -> dict[str, Any]:
-        scores = np.array(self.scores[: self.game_budget])
+        scores, games = np.array(self.scores[: self.games]), self.curve_games
         results: dict[str, Any] = {"steps": self.steps, "games": len(scores)}
         results |= {name: mean.value for name, mean in vars(self).items() if isinstance(mean, Mean)}
-        games = np.arange(GAMES_A_CHECKPOINT, len(scores) + 1, GAMES_A_CHECKPOINT)
         totals = np.cumsum(scores)[games - 1]
         return results | {
             "score": float(scores.mean()) if len(scores) else np.nan,

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from curiosity.agents.ledger import Ledger
+from curiosity.agents.payment import Terms, payment
 from curiosity.agents.ppo_maths import (
+    LossWeights,
+    Minibatch,
     advantages,
     gather_distinct,
     loss_gradient,
@@ -83,6 +86,10 @@ class PPOLearner:
         rng: np.random.Generator,
     ) -> None:
         self.settings, self.bonus, self.ledger, self.rng = settings, bonus, ledger, rng
+        self._terms = Terms(settings.eta, settings.masked)
+        self._weights = LossWeights(
+            float(settings.clip), float(settings.value_weight), float(settings.entropy_weight)
+        )
         heads = 1 + settings.bonus_head
         adam = Adam(settings.learning_rate, settings.adam_epsilon, settings.max_gradient_norm)
         self.network = Network(env.shape, settings.trunk, (env.actions, heads), rng, adam)
@@ -139,15 +146,15 @@ class PPOLearner:
             (ledger.mean_bonus, ~rollout.ended),
             (ledger.terminal_bonus, rollout.ended),
         ):
-            mean.add(settings.eta * bonus[steps].sum(), steps.sum())
-        if settings.masked:
-            bonus = np.where(rollout.ended, 0.0, bonus)
-        if settings.normalise_bonus:
-            sums = np.empty_like(bonus)
-            running_sums(bonus, float(settings.discount), self._bonus_sums, sums)
-            self._bonus_moments.update(sums.reshape(-1, 1))
-            bonus = bonus / self._bonus_moments.deviation()
-        return settings.eta * bonus
+            mean.add(payment(self._terms, bonus[steps].sum(), ended=False), steps.sum())
+        rescale = self._normalised if settings.normalise_bonus else None
+        return payment(self._terms, bonus, rollout.ended, rescale)
+
+    def _normalised(self, bonus: np.ndarray) -> np.ndarray:
+        sums = np.empty_like(bonus)
+        running_sums(bonus, float(self.settings.discount), self._bonus_sums, sums)
+        self._bonus_moments.update(sums.reshape(-1, 1))
+        return bonus / self._bonus_moments.deviation()
 
     def _advantages(self, bonus: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each step's advantage, and each value head's targets."""
@@ -170,7 +177,7 @@ class PPOLearner:
             found += pay
         self.ledger.bonus_learned_from.add(found.sum(), found.size)
         self.ledger.terminal_bonus_learned_from.add(found[rollout.ended].sum(), rollout.ended.sum())
-        return total.ravel(), targets.reshape(len(streams), -1)
+        return total.ravel(), targets.reshape(len(streams), -1).T.copy()
 
     def _update(
         self, steps: np.ndarray, advantage: np.ndarray, targets: np.ndarray, order: np.ndarray
@@ -180,11 +187,11 @@ class PPOLearner:
             advantage = standardise(advantage)
         distinct = gather_distinct(rollout, steps, order, row_of, self._inputs)
         outputs = self.network.forward(self._inputs[:distinct])
-        weights = float(settings.clip), float(settings.value_weight), float(settings.entropy_weight)
-        gradient = self.network.output_gradient()
-        loss_gradient(
-            rollout, steps, advantage, targets, row_of, outputs, weights, self._policy, gradient
+        state, action = rollout.state.ravel()[steps], rollout.action.ravel()[steps]
+        batch = Minibatch(
+            row_of[state], action, rollout.policy[state, action], advantage, targets[steps]
         )
+        loss_gradient(outputs, batch, self._weights, self._policy, self.network.output_gradient())
         self.network.learn()
 
     def act(self, observation: np.ndarray, rng: np.random.Generator) -> int:

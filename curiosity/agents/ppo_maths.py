@@ -1,5 +1,7 @@
 """PPO's advantages and loss."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from curiosity.agents.rollout import Rollout, softmax
@@ -60,27 +62,40 @@ def gather_distinct(
     return count
 
 
+class Minibatch(NamedTuple):
+    """Each array has an entry for every step."""
+
+    row: np.ndarray  # of the step's state, among the distinct states that the network was given
+    action: np.ndarray
+    chance: np.ndarray  # the action's probability when it was taken
+    advantage: np.ndarray
+    targets: np.ndarray  # by [step, value head]
+
+
+class LossWeights(NamedTuple):
+    clip: float
+    value: float
+    entropy: float
+
+
 @kernel
 def loss_gradient(
-    rollout: Rollout,
-    steps: np.ndarray,
-    advantage: np.ndarray,
-    targets: np.ndarray,
-    row_of: np.ndarray,
     outputs: np.ndarray,
-    coefficients: tuple[float, float, float],
+    batch: Minibatch,
+    weights: LossWeights,
     policy: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    """The gradient, for each distinct state's logits and values, of the mean over `steps` of
+    """The gradient for `outputs`, each row's logits and then its values, of the batch's mean of
 
-    −min(ρA, clip(ρ, 1 − ε, 1 + ε)·A) + c₁·Σ (V − target)² − c₂·entropy
+    −min(ρA, clip(ρ, 1 − ε, 1 + ε)·A) + value weight·Σ (V − target)² − entropy weight·entropy
 
-    where ρ is the action's probability now over that when it was taken, and `coefficients` are
-    (ε, c₁, c₂). `policy` is room for each row's probabilities and its entropy's gradient.
+    where ρ is the action's probability now over its `chance`. `policy` is room for each row's
+    probabilities and its entropy's gradient.
     """
-    clip, value_weight, entropy_weight = coefficients
-    actions, states, taken = rollout.policy.shape[1], rollout.state.flat, rollout.action.flat
+    actions, heads = policy.shape[2], batch.targets.shape[1]
+    if outputs.shape[1] != actions + heads or gradient.shape != outputs.shape:
+        raise ValueError("outputs and gradient need a column for each action and each value head")
     for row in range(len(outputs)):
         probabilities, entropy = policy[row, 0], 0.0
         normaliser = softmax(outputs[row], probabilities)
@@ -90,17 +105,17 @@ def loss_gradient(
             policy[row, 1, j] = -probabilities[j] * (outputs[row, j] - normaliser + entropy)
         for j in range(gradient.shape[1]):
             gradient[row, j] = 0
-    share = 1 / len(steps)
-    for i, step in enumerate(steps):
-        row, action = row_of[states[step]], taken[step]
-        ratio = policy[row, 0, action] / rollout.policy[states[step], action]
-        clipped = ((advantage[i] > 0) & (ratio > 1 + clip)) | (
-            (advantage[i] < 0) & (ratio < 1 - clip)
+    share = 1 / len(batch.row)
+    for i, row in enumerate(batch.row):
+        action, advantage = batch.action[i], batch.advantage[i]
+        ratio = policy[row, 0, action] / batch.chance[i]
+        clipped = ((advantage > 0) & (ratio > 1 + weights.clip)) | (
+            (advantage < 0) & (ratio < 1 - weights.clip)
         )
-        push = 0.0 if clipped else ratio * advantage[i]
+        push = 0.0 if clipped else ratio * advantage
         for j in range(actions):
             surrogate = push * ((j == action) - policy[row, 0, j])
-            gradient[row, j] -= share * (surrogate + entropy_weight * policy[row, 1, j])
-        for head in range(len(targets)):
-            error = outputs[row, actions + head] - targets[head, step]
-            gradient[row, actions + head] += share * 2 * value_weight * error
+            gradient[row, j] -= share * (surrogate + weights.entropy * policy[row, 1, j])
+        for head in range(heads):
+            error = outputs[row, actions + head] - batch.targets[i, head]
+            gradient[row, actions + head] += share * 2 * weights.value * error

@@ -8,7 +8,7 @@ import numpy as np
 from curiosity.agents.states import StateTable, add, clear, intern, state_table
 from curiosity.envs.world import World, reset, score, step
 from curiosity.nn import Network
-from curiosity.nn.compiled import helper, kernel
+from curiosity.nn.compiled import FIRST, helper, interpreted, kernel
 from curiosity.nn.layout import Memory
 from curiosity.nn.passes import forward
 
@@ -79,7 +79,7 @@ def _evaluate(network: Memory, rollout: Rollout, known: int) -> int:
 
 @kernel
 def _play(world: World, network: Memory, rollout: Rollout, luck: np.ndarray) -> None:
-    table, actions, known = rollout.table, rollout.policy.shape[1], np.int64(0)
+    table, actions, known = rollout.table, rollout.policy.shape[1], FIRST
     for t in range(len(luck)):
         known = _evaluate(network, rollout, known)
         for copy in range(luck.shape[1]):
@@ -108,5 +108,5 @@ def collect(world: World, network: Network, rollout: Rollout, rng: np.random.Gen
     rollout.state[0] = [add(rollout.table, observation) for observation in observations]
     network.reserve(2 * len(observations))
     # One loop serves both kinds of world: compiled for ours, as plain Python for any other.
-    play = _play if isinstance(world, tuple) else _play.py_func
+    play = _play if isinstance(world, tuple) else interpreted(_play)
     play(world, network.memory, rollout, rng.random(rollout.action.shape))

@@ -9,19 +9,22 @@ import numpy as np
 from curiosity.agents.dqn import DQNLearner
 from curiosity.agents.dqn_settings import DQN
 from curiosity.agents.ledger import Ledger
-from curiosity.agents.maze_log import MazeLog
 from curiosity.agents.ppo import PPO, PPOLearner
 from curiosity.bonuses.interface import BonusFactory
-from curiosity.envs import GymnasiumEnvironment, Maze, Snake
-from curiosity.envs.snake import coverage
+from curiosity.envs.external import GymnasiumEnvironment
+from curiosity.envs.measurement import Measurement
+from curiosity.envs.world import Environment
 from curiosity.errors import SettingError
 from curiosity.settings import check_kind, check_whole
 
-EnvSetting = Maze | Snake | str | Callable[[], gymnasium.Env]
+type EnvSetting = Environment | str | Callable[[], gymnasium.Env]
+type MeasureSetting = Callable[[Training], Measurement]
 
 
-def check_run(env: Any, agent: Any, bonus: Any, games: int | None, steps: int | None) -> None:
-    if not (isinstance(env, Maze | Snake | str) or callable(env)):
+def check_run(
+    env: Any, agent: Any, bonus: Any, games: int | None, steps: int | None, measure: Any = None
+) -> None:
+    if not (isinstance(env, Environment | str) or callable(env)):
         raise SettingError(
             f"env must be Maze(), Snake(), a Gymnasium id or a function, not {env!r}"
         )
@@ -30,6 +33,8 @@ def check_run(env: Any, agent: Any, bonus: Any, games: int | None, steps: int | 
         raise SettingError(
             f"bonus must be None, settings such as ICM(), or a Bonus subclass, not {bonus!r}"
         )
+    if not (measure is None or callable(measure)):
+        raise SettingError(f"measure must be None or a Measurement subclass, not {measure!r}")
     if (games is None) == (steps is None):
         raise SettingError(f"give one budget, games or steps, not games={games} and steps={steps}")
     if games is None:
@@ -51,10 +56,13 @@ class Training:
         bonus: BonusFactory | None = None,
         games: int | None = None,
         steps: int | None = None,
+        measure: MeasureSetting | None = None,
     ) -> None:
         check_whole("seed", seed, 0)
-        check_run(env, agent, bonus, games, steps)
-        self.env = env if isinstance(env, Maze | Snake) else GymnasiumEnvironment(env)
+        check_run(env, agent, bonus, games, steps, measure)
+        self.env: Environment = (
+            GymnasiumEnvironment(env) if isinstance(env, str) or callable(env) else env
+        )
         # Separate streams, so that arms with and without a bonus start from the same agent.
         agent_rng, bonus_rng = np.random.default_rng(seed).spawn(2)
         parts = (
@@ -66,26 +74,23 @@ class Training:
         self.learner = (
             PPOLearner(agent, *parts) if isinstance(agent, PPO) else DQNLearner(agent, *parts)
         )
-        self._maze_log = MazeLog(env, self.learner) if isinstance(env, Maze) else None
+        self._measurements = [self.env.measure(self.learner.world, self.learner.ledger)]
+        if measure:
+            self._measurements.append(measure(self))
 
     def __iter__(self) -> Iterator[float]:
         for _ in self.learner.run():
-            if self._maze_log:
-                self._maze_log.record()
+            for measurement in self._measurements:
+                measurement.after_round()
             yield min(self.learner.ledger.spent, 1.0)
 
     def results(self) -> dict[str, Any]:
         results = self.learner.results()
-        if self._maze_log:
-            results |= self._maze_log.results()
-        if isinstance(self.env, Snake):
-            world: Any = self.learner.world
-            final = float(coverage(world, np.array(results["games"])))
-            results |= {
-                "coverage": final,
-                "coverage_of_ceiling": final / (1 - 1 / self.env.size**2),
-                "coverage_curve": coverage(world, results["curve_games"]),
-            }
+        for measurement in self._measurements:
+            added = measurement.results()
+            if taken := sorted(added.keys() & results.keys()):
+                raise SettingError(f"measure returns {taken[0]!r}, which the run already reports")
+            results |= added
         return results
 
 
@@ -96,9 +101,10 @@ def train(
     bonus: BonusFactory | None = None,
     games: int | None = None,
     steps: int | None = None,
+    measure: MeasureSetting | None = None,
 ) -> dict[str, Any]:
     """Train for so many games or steps, and return the run's numbers and curves."""
-    training = Training(seed, env, agent, bonus, games, steps)
+    training = Training(seed, env, agent, bonus, games, steps, measure)
     for _ in training:
         pass
     return training.results()

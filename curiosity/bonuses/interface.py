@@ -75,4 +75,4 @@ class Bonus(ABC):
 
 
 # The `bonus` setting: a `Bonus` subclass that takes these two, or settings that are called so.
-BonusFactory = Callable[[Environment, np.random.Generator], Bonus]
+type BonusFactory = Callable[[Environment, np.random.Generator], Bonus]

@@ -7,6 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from curiosity.envs.measurement import Measurement, Played
+from curiosity.envs.world import World
 from curiosity.errors import SettingError
 
 
@@ -64,3 +66,6 @@ class GymnasiumEnvironment:
 
     def build(self, copies: int, rng: np.random.Generator) -> GymnasiumWorld:
         return GymnasiumWorld([self._make() for _ in range(copies)], rng)
+
+    def measure(self, world: World, played: Played) -> Measurement:
+        return Measurement()

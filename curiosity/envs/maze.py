@@ -1,12 +1,14 @@
 """Two rooms and a tunnel: fetch the key from the far room, and carry it home to the door."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from curiosity.envs.measurement import Measurement, Played
 from curiosity.envs.world import seeded_games, uniform
-from curiosity.nn.compiled import helper, kernel
+from curiosity.nn.compiled import NO, helper, kernel
 from curiosity.settings import check_choice, check_whole
 
 HEIGHT, WIDTH = 9, 15
@@ -49,23 +51,6 @@ def draw(background: np.ndarray, x: int, y: int, has_key: int, observation: np.n
 
 
 @helper
-def _observe(
-    world: "MazeWorld",  # noqa: UP037 (numba reads annotations as it decorates)
-    game: np.record,
-    pressed: bool,
-    observation: np.ndarray,
-) -> None:
-    draw(world.background, game.x, game.y, game.has_key, observation)
-    planes = len(world.background) // (HEIGHT * WIDTH)
-    if planes > SCREEN_PLANE and SCREEN[game.y, game.x]:
-        for pixel in range(9):
-            if pressed or not game.remote:
-                game.picture[pixel] = uniform(game)
-            x, y = TELEVISION[0] - 1 + pixel % 3, TELEVISION[1] - 1 + pixel // 3
-            observation[(y * WIDTH + x) * planes + SCREEN_PLANE] = game.picture[pixel]
-
-
-@helper
 def _is_solved(game: np.record) -> bool:
     return game.has_key == 1 and (game.x, game.y) == DOOR
 
@@ -82,7 +67,7 @@ class MazeWorld(NamedTuple):
         game.has_key = game.steps = 0
         for pixel in range(9):
             game.picture[pixel] = 0
-        _observe(self, game, np.bool_(False), observation)
+        _observe(self, game, NO, observation)
 
     @kernel
     def step(self, copy: int, action: int, observation: np.ndarray) -> tuple[float, bool, bool]:
@@ -101,6 +86,40 @@ class MazeWorld(NamedTuple):
     @kernel
     def score(self, copy: int) -> float:
         return 1.0 if _is_solved(self.games[copy]) else 0.0
+
+
+@helper
+def _observe(world: MazeWorld, game: np.record, pressed: bool, observation: np.ndarray) -> None:
+    draw(world.background, game.x, game.y, game.has_key, observation)
+    planes = len(world.background) // (HEIGHT * WIDTH)
+    if planes > SCREEN_PLANE and SCREEN[game.y, game.x]:
+        for pixel in range(9):
+            if pressed or not game.remote:
+                game.picture[pixel] = uniform(game)
+            x, y = TELEVISION[0] - 1 + pixel % 3, TELEVISION[1] - 1 + pixel // 3
+            observation[(y * WIDTH + x) * planes + SCREEN_PLANE] = game.picture[pixel]
+
+
+class _Visits(Measurement):
+    def __init__(self, visits: np.ndarray, played: Played) -> None:
+        self._visits, self._earlier, self._played = visits, visits.copy(), played
+        self._curves: dict[str, list[Any]] = defaultdict(list)
+
+    def after_round(self) -> None:
+        recent = self._visits - self._earlier
+        self._earlier += recent
+        self._curves["curve_steps"].append(self._played.steps)
+        self._curves["coverage_curve"].append(np.count_nonzero(self._visits))
+        self._curves["television_curve"].append(recent[:, SCREEN].sum() / recent.sum())
+
+    def results(self) -> dict[str, Any]:
+        visits = self._visits
+        return {name: np.array(curve) for name, curve in self._curves.items()} | {
+            "coverage": np.count_nonzero(visits),
+            "found_reward": int(any(self._played.scores)),
+            "key_share": visits[1].sum() / visits.sum(),
+            "television_share": visits[:, SCREEN].sum() / visits.sum(),
+        }
 
 
 @dataclass(frozen=True)
@@ -138,3 +157,6 @@ class Maze:
         games["sealed"] = self.variant == "sealed"
         games["remote"] = self.variant == "remote"
         return MazeWorld(games, self.background(), np.zeros((2, HEIGHT, WIDTH), np.int64))
+
+    def measure(self, world: MazeWorld, played: Played) -> Measurement:
+        return _Visits(world.visits, played)

@@ -1,10 +1,11 @@
 """Snake's rules."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from curiosity.envs.measurement import Measurement, Played
 from curiosity.envs.snake_board import (
     CELLS,
     DOWN,
@@ -102,7 +103,7 @@ class SnakeWorld(NamedTuple):
     boards: np.ndarray  # each stage's size, time limit, and the game at which it gives way
     first_seen: (
         np.ndarray
-    )  # the game, from 1, that first showed each [head, food] of the last stage
+    )  # the game, from 1, that first showed each [head, food] on the last board
 
     @kernel
     def reset(self, copy: int, observation: np.ndarray) -> None:
@@ -142,10 +143,24 @@ class SnakeWorld(NamedTuple):
         return self.games[copy].length - 1.0
 
 
-def coverage(world: SnakeWorld, games: np.ndarray) -> np.ndarray:
+def coverage(world: SnakeWorld, games: int | np.ndarray) -> np.ndarray:
     """The (head, food) pairs seen after a step within so many games, over size⁴."""
     first_seen = np.sort(world.first_seen[world.first_seen > 0])
     return np.searchsorted(first_seen, games, side="right") / world.boards[-1, 0] ** 4
+
+
+@dataclass
+class _Coverage(Measurement):
+    world: SnakeWorld
+    played: Played
+
+    def results(self) -> dict[str, Any]:
+        final = float(coverage(self.world, self.played.games))
+        return {
+            "coverage": final,
+            "coverage_of_ceiling": final / (1 - 1 / int(self.world.boards[-1, 0]) ** 2),
+            "coverage_curve": coverage(self.world, self.played.curve_games),
+        }
 
 
 @dataclass(frozen=True)
@@ -198,3 +213,6 @@ class Snake:
         return SnakeWorld(
             seeded_games(GAME, copies, rng), rules, boards, np.zeros((CELLS, CELLS), np.int32)
         )
+
+    def measure(self, world: SnakeWorld, played: Played) -> Measurement:
+        return _Coverage(world, played)

@@ -5,7 +5,7 @@ A cell is row·SIDE + column, both counted from 1, so that a ring of blocked cel
 
 import numpy as np
 
-from curiosity.nn.compiled import helper
+from curiosity.nn.compiled import FIRST, helper
 
 MIN_SIZE, MAX_SIZE = 3, 30
 SIDE = 32
@@ -69,7 +69,7 @@ def _room(game: np.record, start: int, cap: int) -> int:
 
 @helper
 def observe(game: np.record, observation: np.ndarray) -> None:
-    size, head, tail = game.size, segment(game, game.length - 1), segment(game, np.int64(0))
+    size, head, tail = game.size, segment(game, game.length - 1), segment(game, FIRST)
     row, column = head // SIDE, head % SIDE
     food = head if game.food == NO_FOOD else game.food
     cap = max(3 * game.length, 20)

@@ -1,9 +1,10 @@
 """What the agents need from an environment."""
 
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from curiosity.envs.measurement import Measurement, Played
 from curiosity.nn.compiled import helper, method_caller
 
 
@@ -27,6 +28,7 @@ class World(Protocol):
 reset, step, score = map(method_caller, ("reset", "step", "score"))
 
 
+@runtime_checkable
 class Environment(Protocol):
     """An environment's settings."""
 
@@ -37,6 +39,10 @@ class Environment(Protocol):
     def actions(self) -> int: ...
 
     def build(self, copies: int, rng: np.random.Generator) -> World: ...
+
+    def measure(self, world: Any, played: Played) -> Measurement:
+        """What a world from `build` counts of a run."""
+        ...
 
 
 def seeded_games(kind: np.dtype, copies: int, rng: np.random.Generator) -> np.ndarray:

@@ -5,9 +5,10 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
+import numpy as np
 from filelock import FileLock
 from numba.extending import overload
 from platformdirs import user_cache_path
@@ -16,6 +17,9 @@ COMPILED_PACKAGES = ("nn", "envs", "bonuses", "agents")
 
 # Kernels never allocate, so they can do without reference counts, which cost more than a step.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+# numba compiles a callee again for each literal that it is passed. These are not literals.
+FIRST, YES, NO = cast(int, np.intp(0)), cast(bool, np.True_), cast(bool, np.False_)
 
 
 @functools.cache
@@ -29,7 +33,7 @@ def _cache_folder() -> Path:
     return root / "kernels" / digest.hexdigest()[:16]
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls: once, by whichever process needs it first."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder())
@@ -47,12 +51,17 @@ def kernel(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-def helper(function: Callable[..., Any]) -> Any:
+def interpreted[**P, R](compiled: Callable[P, R]) -> Callable[P, R]:
+    """A kernel's own Python, for arguments that numba cannot take."""
+    return inspect.unwrap(compiled)
+
+
+def helper[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that only kernels call."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
-def inlined(function: Callable[..., Any]) -> Any:
+def inlined[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A helper that returns a view, which numba allows only inline without reference counts."""
     return numba.njit(inline="always")(function)
 

@@ -5,13 +5,14 @@ the columns in which one of its rows is not zero. Similar rows should therefore 
 `similar_together`. Skipping a zero never changes a sum. All widths but `left`'s are padded.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding
 import numba
 import numpy as np
 
-from curiosity.nn.compiled import helper, kernel
+from curiosity.nn.compiled import FIRST, helper, kernel
 from curiosity.nn.simd import (
     LINE,
     absolute,
@@ -39,6 +40,9 @@ _GROUP_PANELS = (64, 32, 16) if "+avx512f" in _features else (16,)
 _ROW_PANELS = (256, 128, 16) if "+avx512f" in _features else (64, 16)
 _WORD = 64
 
+# Computes so many columns of a product, from the one given.
+type _Panel = Callable[[int, tuple[Any, ...]], None]
+
 
 @helper
 def list_live(left: np.ndarray, live: np.ndarray) -> None:
@@ -62,7 +66,7 @@ def list_live(left: np.ndarray, live: np.ndarray) -> None:
         columns[-1] = count
 
 
-def _row_panel(width: int) -> Any:
+def _row_panel(width: int) -> _Panel:
     @helper
     def panel(j: int, operands: tuple[Any, ...]) -> None:
         out, start, left, right, floor, live = operands
@@ -75,7 +79,7 @@ def _row_panel(width: int) -> Any:
     return panel
 
 
-def _group_panel(width: int) -> Any:
+def _group_panel(width: int) -> _Panel:
     @helper
     def panel(j: int, operands: tuple[Any, ...]) -> None:
         out, start, left, right, floor, live = operands
@@ -105,7 +109,7 @@ def _group_panel(width: int) -> Any:
     return panel
 
 
-def _outer_panel(width: int) -> Any:
+def _outer_panel(width: int) -> _Panel:
     @helper
     def panel(j: int, operands: tuple[Any, ...]) -> None:
         out, left, right, live = operands
@@ -130,7 +134,7 @@ def _outer_panel(width: int) -> Any:
     return panel
 
 
-def _in_panels(make_panel: Any, widths: tuple[int, ...]) -> Any:
+def _in_panels(make_panel: Callable[[int], _Panel], widths: tuple[int, ...]) -> _Panel:
     """Covers the first operand's columns from `j` on, with the widest panels that fit."""
     width, panel = widths[0], make_panel(widths[0])
     narrower = _in_panels(make_panel, widths[1:]) if widths[1:] else None
@@ -157,7 +161,7 @@ def product(
     start: np.ndarray,
     left: np.ndarray,
     right: np.ndarray,
-    floor: float,
+    floor: np.float32,
     live: np.ndarray,
 ) -> None:
     """out = max(floor, start[0] + left @ right). `live` is working room."""
@@ -167,9 +171,9 @@ def product(
         list_live(left[rows], live)
         operands = out[rows], start, left[rows], right, floor, live
         if together == 1:
-            _one_row(np.intp(0), operands)
+            _one_row(FIRST, operands)
         else:
-            _groups(np.intp(0), operands)
+            _groups(FIRST, operands)
 
 
 @helper
@@ -180,7 +184,7 @@ def add_transposed_product(
     for top in range(0, len(left), GROUPS * GROUP):
         rows = slice(top, top + GROUPS * GROUP)
         list_live(left[rows], live)
-        _outer_products(np.intp(0), (out, left[rows], right[rows], live))
+        _outer_products(FIRST, (out, left[rows], right[rows], live))
 
 
 @helper

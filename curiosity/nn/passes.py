@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curiosity.nn.compiled import helper, kernel
+from curiosity.nn.compiled import NO, YES, helper, kernel
 from curiosity.nn.convolution import (
     PATCH_DELTAS,
     PATCHES,
@@ -32,7 +32,7 @@ def forward(memory: Memory, inputs: np.ndarray, first: int, count: int) -> None:
         if layer.stride:
             patches = patch_matrix(memory, layer, PATCHES)
             for image in range(count):
-                exchange_patches(values, image, patches, layer, np.bool_(False))
+                exchange_patches(values, image, patches, layer, NO)
                 product(
                     by_position(values, image, layer), biases, patches, weights, floor, memory.live
                 )
@@ -89,12 +89,12 @@ def _convolution_backward(
     zeros = block(memory.scratch, ZEROS, 1, 0, 0)
     for image in range(count):
         deltas = by_position(memory.deltas, image, layer)
-        exchange_patches(memory.values, image, patches, layer, np.bool_(False))
+        exchange_patches(memory.values, image, patches, layer, NO)
         _add_gradients(memory, layer, patches, by_position(memory.values, image, layer), deltas)
         if len(transposed):
             product(patch_deltas, zeros, deltas, transposed, NO_FLOOR, memory.live)
             _clear(block(memory.deltas, image, 1, layer.source, layer.inputs), zeros)
-            exchange_patches(memory.deltas, image, patch_deltas, layer, np.bool_(True))
+            exchange_patches(memory.deltas, image, patch_deltas, layer, YES)
 
 
 @kernel

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curiosity.agents.maze_log import far_over_home, probe
-from curiosity.agents.random_play import random_play
 from curiosity.envs import Maze
 from curiosity.envs.maze import FAR_ROOM, FLOOR, HOME_ROOM, MOVES, VARIANTS
 from curiosity.envs.registered import MazeEnv
+from fixtures.maze_probe import far_over_home, probe
+from fixtures.random_play import random_play
 
 UP, DOWN, LEFT, RIGHT, PRESS = range(5)
 TO_KEY = [RIGHT] * 12 + [UP] * 3

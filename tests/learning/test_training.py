@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 import pytest
 
-from curiosity.agents import DQN, PPO, Training, train
-from curiosity.agents.maze_log import probe
+from curiosity.agents import DQN, PPO, Measurement, Training, train
 from curiosity.bonuses import ICM, RND, Constant, Pixel
 from curiosity.envs import Maze, Snake
 from curiosity.errors import SettingError
 from curiosity.nn import Trunk
+from fixtures.maze_probe import probe
 from fixtures.protocols import protocol
 from tests.learning.corridor import Corridor, PaysForPosition
 
@@ -84,6 +84,34 @@ def test_the_maze_is_probed_at_every_twentieth_rollout_and_the_last():
     assert results["checkpoint_steps"].tolist() == [320, 640, 720]
     assert np.isfinite(results["probe_bonus"]).sum() == 3 * 61
     assert results["inverse_accuracy"] == results["inverse_accuracy_curve"][40:].mean()
+
+
+class StepsByRound(Measurement):
+    name = "steps_by_round"
+
+    def __init__(self, training):
+        self.ledger, self.steps = training.learner.ledger, []
+
+    def after_round(self):
+        self.steps.append(self.ledger.steps)
+
+    def results(self):
+        return {self.name: self.steps}
+
+
+@pytest.mark.parametrize(
+    ("agent", "steps"), [(PPO(rollout_steps=4, minibatches=1), [4, 8]), (DQN(), [6, 8])]
+)
+def test_a_measurement_sees_every_round_and_changes_nothing_else(agent, steps):
+    results = train(0, Corridor, agent, steps=8, measure=StepsByRound)
+    assert results.pop("steps_by_round") == steps
+    np.testing.assert_equal(results, train(0, Corridor, agent, steps=8))
+
+
+def test_a_measurement_cannot_replace_a_result(monkeypatch):
+    monkeypatch.setattr(StepsByRound, "name", "score")
+    with pytest.raises(SettingError, match="returns 'score', which the run already reports"):
+        train(0, Corridor, DQN(), games=1, measure=StepsByRound)
 
 
 def test_a_games_budget_counts_exactly_that_many():
