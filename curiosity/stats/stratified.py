@@ -1,7 +1,6 @@
 """Estimands over several tasks, with the tasks held fixed and the seeds as the only chance.
 
-Both intervals come from each run's influence on the estimate, so they need no resampling and
-reach the high levels that sequential looks use.
+Neither interval resamples, so both reach the high levels that sequential looks use.
 """
 
 import math
@@ -11,88 +10,55 @@ import numpy as np
 
 from curiosity.errors import DataError
 from curiosity.stats.interval import Interval, too_few_seeds
-from curiosity.stats.order import order_depth
+from curiosity.stats.middle_half import assumes_a_bound, middle_mean_band, runs_needed, winsorised
 from curiosity.stats.rates import clopper_pearson
-from curiosity.stats.sample import Sample, Values, rounding_error
+from curiosity.stats.sample import Sample, Values
+from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Strata, unit_of
 from curiosity.stats.student import MeanAndError, independent_sum, mean_of, t_quantile
+from curiosity.stats.task_scales import differing_scales
 from curiosity.text import list_some
 
-IQM_METHOD = "stratified winsorised t"
+IQM_METHOD = "stratified winsorised t with one unseen run"
 IMPROVEMENT_METHOD = "stratified placement score"
 
-# Seeds a task. With two, `python -m benchmarks.calibration_tasks` shows far too many misses.
-FEWEST_SEEDS = 3
-
-_TIED_METHOD = "order statistics around the quartiles"
-_NO_SPREAD = (
-    "No spread across seeds in the middle half of the runs, so this interval comes from order "
-    "statistics, not from t."
+_BOUND = (
+    f"With so few runs, the interquartile mean assumes that an unseen run lies within "
+    f"{UNSEEN_DEVIATIONS} standard deviations of the mean of all runs, and not below 0 if no run "
+    "is negative."
 )
-_TRIMMED = 0.25
 # Between equal arms, n runs of each are worth 1.5·n coin flips.
 _MOST_FLIPS = 1.5
 
 
 def interquartile_mean(sample: Sample, paired: bool, level: float) -> Interval:
     """The mean of the middle half of all runs, with every task weighing the same."""
-    tasks = list(_by_task(sample).values())
-    seeds = min(len(task) for task in tasks)
-    values = np.concatenate(tasks)
-    weights = np.concatenate([np.full(len(task), 1 / (len(task) * len(tasks))) for task in tasks])
-    ranking = np.argsort(values)
-    values, weights = values[ranking], weights[ranking]
-    kept = np.diff(np.clip(np.cumsum(weights), _TRIMMED, 1 - _TRIMMED), prepend=_TRIMMED)
-    estimate = float(kept @ values / kept.sum())
-    if seeds < FEWEST_SEEDS:
-        return too_few_seeds(estimate, level, IQM_METHOD, seeds, FEWEST_SEEDS)
-    quartiles = _reached_from_each_end(values, weights, _TRIMMED - 1e-12)
-    influence = [np.clip(task, *quartiles) / (1 - 2 * _TRIMMED) for task in tasks]
-    mean = _mean_over_tasks(influence, paired)
-    if mean.error <= rounding_error(np.array(quartiles)):
-        draws = seeds if paired else seeds * len(tasks)
-        return _between_quartiles(values, weights, draws, estimate, level, seeds)
-    # As in Yuen's test, the trimmed runs give no degrees of freedom.
-    freedom = max(1.0, (mean.freedom + 1) * (1 - 2 * _TRIMMED) - 1)
-    down, up = _reaches(level, freedom, _skewness(influence, paired, mean.error))
-    low, high = estimate - down * mean.error, estimate + up * mean.error
-    return Interval(estimate, low, high, level, IQM_METHOD, seeds, (), mean.error * seeds**0.5)
+    tasks = _by_task(sample)
+    if difference := differing_scales(tasks):
+        raise DataError(
+            f"arm {sample.arm!r}, metric {sample.metric!r}: {difference}, so an interquartile mean "
+            "would only reflect the tasks of middling scale. Claim (score − low) / (high − low) "
+            "instead, with each task's own low and high score: return it from the training "
+            "function, or add it as a column of the results. `curiosity aggregate --normalise` "
+            "does so for a file, and probability_of_improvement needs no common scale."
+        )
+    return pooled_middle_mean(list(tasks.values()), paired, level)
 
 
-def _reaches(level: float, freedom: float, skewness: float) -> tuple[float, float]:
-    """Standard errors down and up: t, with Johnson's correction added on the long side only."""
-    t = t_quantile(level, freedom)
-    lean = skewness * (2 * t**2 + 1) / 6
-    return t - min(lean, 0), t + max(lean, 0)
-
-
-def _skewness(tasks: Sequence[Values], paired: bool, error: float) -> float:
-    """The skewness of the mean over tasks, whose standard error is given."""
-    draws = [np.mean(tasks, axis=0)] if paired else [task / len(tasks) for task in tasks]
-    total = 0.0
-    for draw in draws:
-        cubes, count = ((draw - draw.mean()) / error) ** 3, len(draw)
-        total += float(cubes.sum()) / (count * (count - 1) * max(1, count - 2))
-    return total
-
-
-def _between_quartiles(
-    ordered: Values, weights: Values, draws: int, estimate: float, level: float, seeds: int
-) -> Interval:
-    """From an order-statistic bound under the first quartile to one over the third."""
-    tail = (1 - level) / 2
-    depth = order_depth(draws, _TRIMMED, tail)
-    if not depth:
-        needed = math.ceil(math.log(tail) / math.log(1 - _TRIMMED) * seeds / draws)
-        return too_few_seeds(estimate, level, _TIED_METHOD, seeds, needed).with_notes(_NO_SPREAD)
-    low, high = _reached_from_each_end(ordered, weights, (depth - 1) / draws + 1e-12)
-    spread = (high - low) / (2 * t_quantile(level, math.inf)) * math.sqrt(seeds)
-    return Interval(estimate, low, high, level, _TIED_METHOD, seeds, (_NO_SPREAD,), spread)
-
-
-def _reached_from_each_end(ordered: Values, weights: Values, share: float) -> tuple[float, float]:
-    """Where the weight, added up from the bottom and from the top, reaches `share`."""
-    up, down = (np.cumsum(side).searchsorted(share) for side in (weights, weights[::-1]))
-    return float(ordered[up]), float(ordered[-1 - down])
+def pooled_middle_mean(tasks: Sequence[Values], paired: bool, level: float) -> Interval:
+    """The interquartile mean of tasks that are known to share a scale."""
+    scores, strata = np.concatenate(tasks), Strata.of(tasks, paired)
+    estimate, low, high = map(float, middle_mean_band(scores, strata, level))
+    seeds, unit, spread = strata.seeds, unit_of(scores).item(), math.nan
+    if seeds >= FEWEST_SEEDS:
+        spread = 2 * unit * float(strata.error(winsorised(scores / unit, strata))[0]) * seeds**0.5
+    if math.isinf(low):
+        shared = paired and seeds >= FEWEST_SEEDS
+        needed = max(FEWEST_SEEDS, math.ceil(runs_needed(level) / (1 if shared else len(tasks))))
+        if len(tasks) > 1 and seeds < FEWEST_SEEDS:
+            needed = FEWEST_SEEDS
+        return too_few_seeds(estimate, level, IQM_METHOD, seeds, needed, spread)
+    notes = (_BOUND,) if assumes_a_bound(scores / unit, strata, level) else ()
+    return Interval(estimate, low, high, level, IQM_METHOD, seeds, notes, spread)
 
 
 def probability_of_improvement(
@@ -132,6 +98,23 @@ def probability_of_improvement(
     low, high = (clopper_pearson(estimate * n, n, 1 - level)[end] for end, n in enumerate(flips))
     spread = max(mean.error, 1 / max(flips)) * math.sqrt(seeds)
     return Interval(estimate, low, high, level, IMPROVEMENT_METHOD, seeds, (), spread)
+
+
+def _reaches(level: float, freedom: float, skewness: float) -> tuple[float, float]:
+    """Standard errors down and up: t, with Johnson's correction added on the long side only."""
+    t = t_quantile(level, freedom)
+    lean = skewness * (2 * t**2 + 1) / 6
+    return t - min(lean, 0), t + max(lean, 0)
+
+
+def _skewness(tasks: Sequence[Values], paired: bool, error: float) -> float:
+    """The skewness of the mean over tasks, whose standard error is given."""
+    draws = [np.mean(tasks, axis=0)] if paired else [task / len(tasks) for task in tasks]
+    total = 0.0
+    for draw in draws:
+        cubes, count = ((draw - draw.mean()) / error) ** 3, len(draw)
+        total += float(cubes.sum()) / (count * (count - 1) * max(1, count - 2))
+    return total
 
 
 def _share_beaten(runs: Values, others: Values, paired: bool) -> Values:
