@@ -8,6 +8,7 @@ COMMANDS = {
     "verify": "check the shipped claims; takes pytest's options",
     "report": "render a report from one or more claims.json files",
     "compare": "compare two arms of a results file",
+    "aggregate": "make a paper's tables and figures from many arms and tasks",
     "train": "train one published protocol and save its curves",
     "plan": "estimate the seeds and time needed to settle a claim",
     "store": "list stored runs, or prune stale ones",

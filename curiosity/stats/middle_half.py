@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curiosity.stats.sample import Values
-from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Band, Strata, lowest_mean, natural_floor, unit_of
+from curiosity.stats.strata import (
+    FEWEST_SEEDS,
+    UNSEEN_DEVIATIONS,
+    Band,
+    Strata,
+    lowest_mean,
+    natural_floor,
+    unit_of,
+)
 
 TRIMMED = 0.25
 # Where `a` is tried, as shares of the runs: most densely near the first quartile.

@@ -18,6 +18,7 @@ from curiosity.stats.sample import Values
 FEWEST_SEEDS = 3
 """For each task. Two say too little about its spread."""
 UNSEEN_DEVIATIONS = 12
+_MOST_FLIPS = 10_000  # Past this, t alone is enough.
 
 
 class Band(NamedTuple):
@@ -100,7 +101,21 @@ def lowest_mean(
     usual = 1 / (draws + 1)
     noise = -scipy.special.stdtrit(freedom, (1 - level) / 2) * error
     reach = fall * usual + np.hypot(noise, fall * (unseen_share(draws, level) - usual))
-    return np.maximum(means.mean(axis=-1) - reach, np.broadcast_to(floor, means.shape).mean(-1))
+    mean, bottom = means.mean(axis=-1), np.broadcast_to(floor, means.shape).mean(axis=-1)
+    as_a_rate = _lowest_rate(mean, error, bottom, scores.max(axis=-1), level)
+    return np.maximum(np.minimum(mean - reach, as_a_rate), bottom)
+
+
+def _lowest_rate(mean: Values, error: Values, bottom: Values, top: Values, level: float) -> Values:
+    """Clopper and Pearson's bound for the coin with this mean and error (Korn and Graubard).
+
+    It is the lower of the two only where a few runs have fallen far, and t is too symmetric.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rate = (mean - bottom) / (top - bottom)
+        flips = np.minimum((mean - bottom) * (top - mean) / error**2, _MOST_FLIPS)
+        lowest = scipy.special.betaincinv(rate * flips, (1 - rate) * flips + 1, (1 - level) / 2)
+    return np.where((error > 0) & (flips < _MOST_FLIPS), np.fmin(bottom + (top - bottom) * lowest, mean), mean)
 
 
 def unit_of(scores: Values) -> Values:

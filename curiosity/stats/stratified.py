@@ -130,8 +130,10 @@ def _share_beaten(runs: Values, others: Values, paired: bool) -> Values:
 def _by_task(sample: Sample) -> dict[str, Values]:
     if not len(sample.tasks):
         return {"": sample.values}
-    labels = np.asarray(sample.tasks)
-    return {task: sample.values[labels == task] for task in sorted(set(sample.tasks))}
+    places: dict[str, list[int]] = {}
+    for place, task in enumerate(sample.tasks):
+        places.setdefault(task, []).append(place)
+    return {task: sample.values[places[task]] for task in sorted(places)}
 
 
 def _mean_over_tasks(tasks: Sequence[Values], paired: bool) -> MeanAndError:

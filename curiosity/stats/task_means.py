@@ -91,12 +91,11 @@ def _lowest_median(scores: Values, strata: Strata, limit: Values | float, level:
     """The lower of two bounds: one for the noise of many tasks, and one for an unseen run."""
     means, floors = strata.task_means(scores), _floors(scores, strata, limit)
     errors = np.sqrt(strata.task_variances(scores) / strata.counts)
-    tail, freedom, tasks = (1 - level) / 2, strata.counts - 1, len(strata.counts)
+    tail, freedom, tasks = (1 - level) / 2, strata.counts.astype(float) - 1, len(strata.counts)
     ranks = {(tasks + 1) // 2, tasks // 2 + 1}
-    noisy = np.mean([_lowest_at_rank(means, errors, freedom, rank, tail) for rank in ranks], axis=0)
+    lowest = np.stack([_lowest_at_rank(means, errors, freedom, r, tail) for r in ranks]).mean(0)
     by_t = means + scipy.special.stdtrit(freedom, tail) * errors
     runs = np.split(scores, strata.counts.cumsum()[:-1], axis=-1)
-    lowest = noisy
     for task, own in enumerate(runs):
         ends = by_t.copy()
         floor = floors[..., task, None]

@@ -40,10 +40,11 @@ def differing_scales(tasks: Mapping[str, Values]) -> str | None:
 
 def _look_normalised(sizes: Values) -> bool:
     """As on human-normalised Atari, where sizes start near 1 and thin out into the hundreds."""
-    return sizes[0] <= 5 and sizes[len(sizes) // 2] <= 50 and (sizes[1:] / sizes[:-1]).max() <= 100
+    widest_gap = (sizes[1:] / sizes[:-1]).max()
+    return bool(sizes[0] <= 5 and sizes[len(sizes) // 2] <= 50 and widest_gap <= 100)
 
 
 def _look_out_of_a_thousand(tasks: Mapping[str, Values], sizes: Values) -> bool:
     """As on DeepMind Control, or in percent, where a fair share of the tasks are near the top."""
     inside = all(runs.min() >= 0 and runs.max() <= 1000 for runs in tasks.values())
-    return inside and (sizes >= sizes[-1] / 4).sum() >= max(3, len(sizes) / 4)
+    return inside and int((sizes >= sizes[-1] / 4).sum()) >= max(3, len(sizes) / 4)

@@ -130,7 +130,7 @@ def test_a_small_real_spread_is_not_taken_for_rounding():
         ("difference", [[9.0], A], 2),
         ("ratio", [[9.0], [2.0]], 2),
         ("median", [A[:5]], 6),
-        ("interquartile_mean", [A[:2]], 3),
+        ("interquartile_mean", [A[:2]], 13),
         ("probability_of_improvement", [A[:2], B], 3),
     ],
 )

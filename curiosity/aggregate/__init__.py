@@ -1,0 +1,1 @@
+"""From many arms on many tasks to the tables and figures of a paper."""

@@ -1,0 +1,104 @@
+"""One arm's aggregates over a suite's tasks, and its performance profile."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from curiosity import stats
+from curiosity.stats.middle_half import middle_mean_band
+from curiosity.stats.sample import Values
+from curiosity.stats.strata import Band, Strata
+from curiosity.stats.task_means import (
+    mean_over_tasks,
+    median_over_tasks,
+    optimality_gap,
+    share_above,
+)
+
+type _Method = Callable[[Values, Strata, float], Band]
+
+TITLES = {"iqm": "IQM", "mean": "Mean", "median": "Median", "optimality_gap": "Optimality gap"}
+_THRESHOLDS = 101
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """An estimate and its interval's ends, which are infinite if the runs are too few."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A line with its pointwise band."""
+
+    x: list[float]
+    estimate: list[float]
+    low: list[float]
+    high: list[float]
+
+    @classmethod
+    def of(cls, x: Values, band: Band) -> Trace:
+        return cls(x.tolist(), *(part.tolist() for part in band))
+
+
+def aggregates_of(tasks: Sequence[Values], level: float, target: float) -> dict[str, Bounded]:
+    """Each of `TITLES`."""
+    one_task = len(tasks) == 1  # Then these are the mean that `curiosity compare` gives.
+    methods: dict[str, _Method] = {
+        "iqm": middle_mean_band,
+        "mean": _plain_mean if one_task else mean_over_tasks,
+        "median": _plain_mean if one_task else median_over_tasks,
+        "optimality_gap": partial(optimality_gap, target=target),
+    }
+    return {name: _allowing_never(method, tasks, level) for name, method in methods.items()}
+
+
+def middle_of(tasks: Sequence[Values]) -> float:
+    return _allowing_never(middle_mean_band, tasks, 0.95).estimate
+
+
+def thresholds_for(scores: Values) -> Values:
+    """From the lowest score to the highest, unless a few far ones would squeeze the rest."""
+    finite = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+    least, low, high, most = np.quantile(finite, [0, 0.05, 0.95, 1])
+    reach = (high - low) / 2 or most - least or 1
+    start, end = max(least, low - reach), min(most, high + reach)
+    return np.linspace(start - reach / 25, end, _THRESHOLDS)
+
+
+def profile_of(tasks: Sequence[Values], thresholds: Values, level: float) -> Trace:
+    scores, strata = np.concatenate(tasks), Strata.of(tasks)
+    bands = [share_above(scores, strata, level, threshold) for threshold in thresholds]
+    return Trace.of(thresholds, Band(*np.clip(np.transpose(bands), 0, 1)))
+
+
+def _plain_mean(scores: Values, _: Strata, level: float) -> Band:
+    found = stats.estimate(stats.Estimand("mean"), [stats.Sample(scores)], level)
+    return Band(*np.array([found.estimate, found.low, found.high]))
+
+
+def _allowing_never(method: _Method, tasks: Sequence[Values], level: float) -> Bounded:
+    """A run that never reached a threshold is infinite, and so is whatever moves with it."""
+    scores, strata = np.concatenate(tasks), Strata.of(tasks)
+    never = np.isinf(scores)
+    if not never.any():
+        return Bounded(*map(float, method(scores, strata, level)))
+    if never.all():
+        return Bounded(math.inf, -math.inf, math.inf)
+    longest = scores[~never].max()
+    far = 1000 * (np.abs(scores[~never]).max() or 1)
+    soonest, late, later = (
+        Bounded(*map(float, method(np.where(never, value, scores), strata, level)))
+        for value in (longest, far, 2 * far)
+    )
+    estimate, high = (
+        first if math.isclose(first, second) else math.inf
+        for first, second in ((late.estimate, later.estimate), (late.high, later.high))
+    )
+    return Bounded(estimate, min(soonest.low, estimate), max(high, estimate))
