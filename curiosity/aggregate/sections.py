@@ -148,7 +148,9 @@ def _improvement_blocks(suite: SuiteAnalysis, level: str, prefix: str) -> Iterat
     yield Chart(f"{prefix}improvement", caption, charts.improvement_chart(pairs))
 
 
-def _task_table(analysis: Analysis, arms: list[str], tasks: Sequence[str], stem: str, folder: str = "") -> Grid:
+def _task_table(
+    analysis: Analysis, arms: list[str], tasks: Sequence[str], stem: str, folder: str = ""
+) -> Grid:
     cells = [[analysis.by_task[arm].get(task) for arm in arms] for task in tasks]
     seeds = [cell.seeds for row in cells for cell in row if cell]
     usual = max(sorted(set(seeds)), key=seeds.count)

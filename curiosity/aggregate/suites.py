@@ -38,7 +38,7 @@ class Suite:
         every = [number for arm in counts.values() for number in arm.values()]
         usual = max(set(every), key=lambda number: (every.count(number), number))
         others = [
-            f"{name} has {_seed_counts(arm, usual, self.name + "/")}"
+            f"{name} has {_seed_counts(arm, usual, self.name + '/')}"
             for name, arm in counts.items()
             if set(arm.values()) != {usual}
         ]
@@ -105,4 +105,6 @@ def _name_of(tasks: list[str]) -> str:
 def _seed_counts(counts: Mapping[str, int], usual: int, folder: str) -> str:
     if len(set(counts.values())) == 1:
         return span(counts.values())
-    return list_some([f"{n} on {t.removeprefix(folder)}" for t, n in counts.items() if n != usual], 30)
+    return list_some(
+        [f"{n} on {t.removeprefix(folder)}" for t, n in counts.items() if n != usual], 30
+    )

@@ -115,7 +115,9 @@ def _lowest_rate(mean: Values, error: Values, bottom: Values, top: Values, level
         rate = (mean - bottom) / (top - bottom)
         flips = np.minimum((mean - bottom) * (top - mean) / error**2, _MOST_FLIPS)
         lowest = scipy.special.betaincinv(rate * flips, (1 - rate) * flips + 1, (1 - level) / 2)
-    return np.where((error > 0) & (flips < _MOST_FLIPS), np.fmin(bottom + (top - bottom) * lowest, mean), mean)
+    return np.where(
+        (error > 0) & (flips < _MOST_FLIPS), np.fmin(bottom + (top - bottom) * lowest, mean), mean
+    )
 
 
 def unit_of(scores: Values) -> Values:
