@@ -1,7 +1,7 @@
 """How often the intervals over tasks miss, beside the stratified percentile bootstrap.
 
 A world is a set of tasks whose runs are resampled. Each entry gives the percentage of trials on
-the worse side, in the median world and in the worst. The nominal rate at one look is 2.5.
+the worse side, on average over the worlds and in the worst. The nominal rate is 2.5.
 """
 
 import argparse
@@ -24,9 +24,9 @@ from curiosity.stats.middle_half import middle_mean, middle_mean_band
 from curiosity.stats.sample import Values
 from curiosity.stats.strata import Band, Strata
 
-SEED_COUNTS = (3, 5, 10, 20)
+LOOKS = [stats.Look(seeds, 0.99) for seeds in (8, 12, 16, 24, 32)]
 RESAMPLES = 1000
-SLOWER = 4  # What is not vectorised over trials gets this many times fewer.
+SLOWER = 2  # What is not vectorised over trials gets this many times fewer.
 
 type World = Sequence[Values]
 type Method = Callable[[Values, Strata, float], Band]
@@ -107,7 +107,7 @@ def miss_rate(
         running = ~(below | above)
         below = below | running & (band.high < truth - slack)
         above = above | running & (band.low > truth + slack)
-    ideal = 3.92 * band.estimate.std()
+    ideal = 2 * special.ndtri((1 + level) / 2) * band.estimate.std()
     width = np.median(band.high - band.low) / ideal if ideal > slack else np.nan
     return float(max(below.mean(), above.mean())), float(width)
 
@@ -143,18 +143,21 @@ def worlds_of(suites: Sequence[Sequence[World]], tasks: int | None) -> list[list
 
 
 def print_row(
-    title: str, method: Method, cases: Sequence[tuple[World, float]], trials: int, **options: float
+    title: str,
+    method: Method,
+    cases: Sequence[tuple[World, float]],
+    designs: Sequence[Sequence[stats.Look]],
+    trials: int,
+    correlation: float = 0.0,
 ) -> None:
-    designs = [[stats.Look(seeds, 0.95)] for seeds in SEED_COUNTS]
-    if options.pop("looks", False):
-        designs.append([stats.Look(seeds, 0.99) for seeds in (8, 12, 16, 24, 32)])
     entries = []
     for design in designs:
-        found = [miss_rate(method, *case, design, trials, **options) for case in cases]
+        found = [miss_rate(method, *case, design, trials, correlation) for case in cases]
         rates, widths = np.transpose(found)
         width = f" (×{np.nanmedian(widths):.1f})" * (len(design) == 1)
-        entries.append(f"{100 * np.median(rates):.1f} / {100 * rates.max():.1f}{width}")
-    entries += [""] * (len(SEED_COUNTS) + 1 - len(entries))
+        decimals = 1 + (design[0].level > 0.99)
+        typical, worst = (f"{100 * rate:.{decimals}f}" for rate in (rates.mean(), rates.max()))
+        entries.append(f"{typical} / {worst}{width}")
     print(f"| {title} | {len(cases)} | {' | '.join(entries)} |", flush=True)
 
 
@@ -164,13 +167,13 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--normalise", type=Path, metavar="FILE")
     parser.add_argument("--only", nargs="+", choices=[*METHODS, "improvement"])
     parser.add_argument("--tasks", nargs="+", type=int, default=[1, 3, 0], help="0 is all")
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[3, 5, 10, 20])
+    parser.add_argument("--level", type=float, default=0.95)
     options = parser.parse_args(arguments)
     suites = list(recorded_suites(options.files, options.normalise)) or shaped_suites()
-    trials = options.trials
-    print(
-        f"| estimand | tasks | worlds | {' | '.join(f'{n} seeds' for n in SEED_COUNTS)} | looks |"
-    )
+    trials, designs = options.trials, [[stats.Look(n, options.level)] for n in options.seeds]
+    print(f"| estimand | tasks | worlds | {' | '.join(map(str, options.seeds))} seeds | looks |")
     for name in options.only or [*METHODS, "improvement"]:
         for tasks in options.tasks:
             groups, size = worlds_of(suites, tasks), tasks or "all"
@@ -184,12 +187,13 @@ def main(arguments: list[str] | None = None) -> None:
                 method, cases = METHODS[name], [(w, truth_of(name, w)) for w in worlds]
             count = trials // SLOWER if name == "improvement" else trials
             in_claims = name in ("IQM", "improvement")
-            print_row(f"{name} | {size}", method, cases, count, looks=in_claims)
+            every = designs + [LOOKS] * (in_claims and options.level == 0.95)
+            print_row(f"{name} | {size}", method, cases, every, count)
             if in_claims and tasks != 1:
-                title = f"{name}, shared seeds | {size}"
-                print_row(title, method, cases, count, looks=True, correlation=0.5)
+                print_row(f"{name}, shared seeds | {size}", method, cases, every, count, 0.5)
             if not tasks and name != "improvement":
-                print_row(f"{name}, bootstrap | {size}", bootstrap(name), cases, trials // SLOWER)
+                title = f"{name}, bootstrap | {size}"
+                print_row(title, bootstrap(name), cases, designs, trials // SLOWER)
 
 
 if __name__ == "__main__":

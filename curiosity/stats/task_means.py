@@ -45,11 +45,13 @@ def optimality_gap(scores: Values, strata: Strata, level: float, target: float =
     estimate = strata.task_means(gaps).mean(axis=-1)
     if strata.seeds < FEWEST_SEEDS:
         return _open(estimate)
+    unit = unit_of(np.maximum(gaps, abs(target)))
+    gaps, capped = gaps / unit, np.minimum(scores, target) / unit
     # Runs that all reach the target have no spread, yet another could fail, and score 0.
-    far = np.minimum(_floors(np.minimum(scores, target), strata, natural_floor(scores)), 0)
+    far = np.minimum(_floors(capped, strata, natural_floor(scores)), 0)
     low = lowest_mean(gaps, strata, 0.0, strata.draws, level)
-    high = -lowest_mean(-gaps, strata, np.minimum(far - target, 0), strata.draws, level)
-    return Band(estimate, low, np.where(high > 0, high, np.inf))
+    high = -lowest_mean(-gaps, strata, np.minimum(far - target / unit, 0), strata.draws, level)
+    return Band(estimate, low * unit[..., 0], np.where(high > 0, high * unit[..., 0], np.inf))
 
 
 def share_above(scores: Values, strata: Strata, level: float, threshold: Values | float) -> Band:
