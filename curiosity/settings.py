@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import numbers
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -47,6 +48,20 @@ def check_sizes(name: str, value: Any, at_least: int = 0) -> None:
 def check_kind(name: str, value: Any, kind: Any, valid: str) -> None:
     if not isinstance(value, kind):
         raise _refuse(name, valid, value)
+
+
+def is_module(value: Any) -> bool:
+    """Whether this is an instance of torch's `nn.Module`, without importing torch."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.nn.Module)
+
+
+def refuse_built_module(name: str, value: Any, example: str) -> None:
+    if is_module(value):
+        raise SettingError(
+            f"{name} is a built torch module, so every seed would start from the same weights. "
+            f"Pass its class, or a function such as `{example}`."
+        )
 
 
 def check_switches(settings: Any) -> None:

@@ -1,1 +1,1 @@
-"""The learning code's speed and memory, against the plain torch agents and two peers."""
+"""The learning code's speed and memory, against another checkout, torch and two peers."""

@@ -2,14 +2,40 @@
 
 import argparse
 import importlib.util
+import json
 import os
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
 
 import psutil
 
-from benchmarks.learning.cases import GROUPS
-from benchmarks.learning.timing import call
+from benchmarks.learning.cases import GROUPS, Case
+lazy from benchmarks.learning import rivals
+
+_HERE = Path(__file__).parent
+
+
+def measure(case: Case, seed: int, checkout: Path) -> dict[str, Any]:
+    """In a new process, so that its peak memory is its own."""
+    command = [sys.executable, _HERE / "ours.py", case.protocol, repr(case.changes), str(seed)]
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    return json.loads(subprocess.check_output(command, env=environment))
+
+
+def against_checkout(case: Case, run: dict[str, Any], seed: int, checkout: Path) -> str:
+    other = measure(case, seed, checkout)
+    ratio = (other["seconds"] / other["steps"]) / (run["seconds"] / run["steps"])
+    results = "the same results" if other["digest"] == run["digest"] else "OTHER RESULTS"
+    return f"{checkout.name} {ratio:.2f}, with {results}"
+
+
+def against_rival(case: Case, run: dict[str, Any], rival: str) -> str:
+    if not importlib.util.find_spec(rival):
+        return f"{rival} is not installed"
+    cost = rivals.COSTS[rival](case)
+    return f"{rival} {cost.of(run['steps'], run['games']) / run['seconds']:.1f}"
 
 
 def main() -> None:
@@ -17,41 +43,34 @@ def main() -> None:
     parser.add_argument(
         "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}; default: all"
     )
-    groups = parser.parse_args().groups or list(GROUPS)
+    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="time its code too")
+    options = parser.parse_args()
+    groups = options.groups or list(GROUPS)
     if unknown := set(groups) - set(GROUPS):
         parser.error(f"no group {', '.join(unknown)}; the groups are {', '.join(GROUPS)}")
+    if options.against and not (options.against / "curiosity/agents").is_dir():
+        parser.error(f"{options.against} is not a checkout of this project")
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if hasattr(psutil.Process, "cpu_affinity"):  # JAX has no setting for one thread
         psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])
 
-    # A new process for each of our runs, so that its peak memory is its own.
-    spawn = get_context("spawn")
-    with (
-        ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as ours,
-        ProcessPoolExecutor(1, spawn) as rivals,
-    ):
-        print("| run | steps | CPU s | µs a step | peak MB | of GEMM rate | times as fast as |")
-        print("|---|--:|--:|--:|--:|--:|---|")
-        for case in (case for group in groups for case in GROUPS[group]):
-            run = ours.submit(call, "ours", "measure", case).result()
-            gemm = rivals.submit(call, "rivals", "gemm_flops").result()
-            ratios = []
-            for rival in ("plain", *case.peers):
-                if rival == "plain" or importlib.util.find_spec(rival):
-                    cost = rivals.submit(call, "rivals", rival, case).result()
-                    ratios.append(f"{rival} {cost.of(run.steps, run.games) / run.seconds:.1f}")
-                else:
-                    ratios.append(f"{rival} is not installed")
-            cells = (
-                case,
-                f"{run.steps:,}",
-                f"{run.seconds:.1f}",
-                f"{1e6 * run.seconds / run.steps:.2f}",
-                f"{run.megabytes:.0f}",
-                f"{run.update_flops / gemm:.0%} of {gemm / 1e9:.0f} GFLOP/s",
-                "; ".join(ratios),
-            )
-            print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print("| run | steps | CPU s | µs a step | peak MB | times as fast as |")
+    print("|---|--:|--:|--:|--:|---|")
+    for case in (case for group in groups for case in GROUPS[group]):
+        run = measure(case, options.seed, _HERE.parents[1])
+        ratios = [against_rival(case, run, rival) for rival in case.peers]
+        if options.against:
+            ratios.append(against_checkout(case, run, options.seed, options.against))
+        cells = (
+            case,
+            f"{run['steps']:,}",
+            f"{run['seconds']:.1f}",
+            f"{1e6 * run['seconds'] / run['steps']:.2f}",
+            f"{run['megabytes']:.0f}",
+            "; ".join(ratios),
+        )
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,21 +18,23 @@ def _case(protocol: str, *peers: str, **changes: Any) -> Case:
     return Case(protocol, changes, peers)
 
 
+_PEERS = "torch", "stable_baselines3"
 GROUPS = {
-    "maze": [_case("maze-ppo"), _case("maze-rnd"), _case("maze-icm")],
+    "maze": [_case(name, "torch") for name in ("maze-ppo", "maze-rnd", "maze-icm")],
     "ppo": [
         _case("snake-ppo-10x10-pure_sparse"),
         _case("snake-ppo-icm-10x10-pure_sparse"),
-        _case("snake-ppo-10x10-pure_sparse", "stable_baselines3", "rejax", steering="repaired"),
+        _case("snake-ppo-10x10-pure_sparse", *_PEERS, "rejax", steering="repaired"),
     ],
-    "dqn": [_case("snake-dqn-icm-8x8-dense", "stable_baselines3")],
+    "dqn": [_case("snake-dqn-icm-8x8-dense", *_PEERS)],
+    "dqn-plain": [_case("snake-dqn-10x10-sparse")],
+    "early": [_case("snake-early-unmasked")],
+    "prioritised": [_case("snake-oversampling-masked")],
     # Cases off the tuned path. Snake's are shortened, since only their rates matter.
     "wide": [
         _case("maze-rnd", variant="television"),
         _case("maze-icm", variant="remote"),
         _case("maze-pixel", variant="television"),
-        _case("snake-early-masked", games=2000),
-        _case("snake-oversampling-masked", games=600),
         _case("snake-ppo-described-icm-10x10-pure_sparse", steering="repaired", games=1500),
         _case("snake-dqn-icm-8x8-dense", steering="repaired", games=400),
         _case("snake-dqn-icm-5x5-dense", games=600),

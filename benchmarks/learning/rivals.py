@@ -1,4 +1,4 @@
-"""The plain torch agents, Stable-Baselines3 and rejax, each timed on a stretch of training."""
+"""The torch backend, Stable-Baselines3 and rejax, each timed on a stretch of training."""
 
 import time
 from typing import Any
@@ -7,44 +7,36 @@ import gymnasium
 import numpy as np
 import torch
 from torch import nn
+lazy import jax
+lazy import stable_baselines3 as sb3
+lazy from rejax import PPO as RejaxPPO
+lazy from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 
 from benchmarks.learning.cases import Case
 from benchmarks.learning.timing import Cost, seconds_a_call
 from curiosity.agents import PPO, Training
 from fixtures.protocols import protocol
-from tests.learning.reference import plain as plain_agent
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)
 
 
-def gemm_flops() -> float:
-    """The best rate that numpy's BLAS, torch's, or oneDNN reaches on large float32 matrices."""
-    a, b = torch.rand(1024, 512), torch.rand(512, 512)
-    packed = a.to_mkldnn() if torch.backends.mkldnn.is_available() else a
-    products = (
-        lambda: a.numpy() @ b.numpy(),
-        lambda: a @ b,
-        lambda: nn.functional.linear(packed, b),
-    )
-    return 2 * a.numel() * len(b) / min(map(seconds_a_call, products))
-
-
-def plain(case: Case) -> Cost:
-    agent = plain_agent(Training(0, **protocol(case.protocol, **case.changes).settings))
-    if isinstance(agent.settings, PPO):
-        return Cost(
-            seconds_a_call(agent.round, 0.5) / agent.settings.copies / agent.settings.rollout_steps
-        )
-    agent.play(1.0)
-    steps, started = agent.steps, time.process_time()
-    while time.process_time() - started < 1:
-        agent.play(0.2)
-    a_step = (time.process_time() - started) / (agent.steps - steps)
-    # Repeats of those steps fill the replay, which costs the same whatever it holds.
-    agent.memory *= 1 + agent.settings.batch // len(agent.memory)
-    agent.priorities[: len(agent.memory)] = 1
-    return Cost(a_step, agent.settings.replay_updates * seconds_a_call(agent.replay))
+def torch_backend(case: Case) -> Cost:
+    changes = case.changes | {"backend": "torch"}
+    agent = protocol(case.protocol, **changes).settings["agent"]
+    if not isinstance(agent, PPO):
+        changes |= {"replay_updates": 0, "exploration_games": 1, "final_epsilon": 0.2}
+    training = Training(0, **protocol(case.protocol, **changes).settings)
+    rounds, learner = iter(training), training.learner
+    next(rounds)
+    steps, started = learner.ledger.steps, time.process_time()
+    next(_ for _ in rounds if time.process_time() - started > 1.5)
+    a_step = (time.process_time() - started) / (learner.ledger.steps - steps)
+    if isinstance(agent, PPO):
+        return Cost(a_step)
+    # Repeats of those steps fill a batch, which costs the same whatever it holds.
+    batch = learner.replay.rings, np.arange(agent.batch) % len(learner.replay), np.ones(agent.batch)
+    return Cost(a_step, agent.replay_updates * seconds_a_call(lambda: learner.q.learn(*batch)))
 
 
 def stable_baselines3(case: Case) -> Cost:
@@ -55,9 +47,6 @@ def stable_baselines3(case: Case) -> Cost:
 
 
 def _sb3_ppo(env: gymnasium.Env, agent: PPO) -> Cost:
-    import stable_baselines3 as sb3
-    from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
-
     class SharedTrunk(BaseFeaturesExtractor):
         def __init__(self, space: Any) -> None:
             super().__init__(space, agent.trunk.hidden[-1])
@@ -81,8 +70,6 @@ def _sb3_ppo(env: gymnasium.Env, agent: PPO) -> Cost:
 
 def _sb3_dqn(env: gymnasium.Env, agent: Any) -> Cost:
     """It has no dueling streams, so one layer of their joint width stands in, and no double Q."""
-    import stable_baselines3 as sb3
-
     steps = 500
     model = sb3.DQN(
         "MlpPolicy",
@@ -101,9 +88,6 @@ def _sb3_dqn(env: gymnasium.Env, agent: Any) -> Cost:
 
 def rejax(case: Case) -> Cost:
     """Compiled JAX on its own CartPole. Its actor and critic each have the trunk's layer sizes."""
-    import jax
-    from rejax import PPO as RejaxPPO
-
     agent = protocol(case.protocol, **case.changes).settings["agent"]
     steps = 32 * agent.rollout_steps
     algorithm = RejaxPPO.create(
@@ -121,3 +105,6 @@ def rejax(case: Case) -> Cost:
     return Cost(
         seconds_a_call(lambda: jax.block_until_ready(train(jax.random.PRNGKey(0))), 2) / steps
     )
+
+
+COSTS = {"torch": torch_backend, "stable_baselines3": stable_baselines3, "rejax": rejax}

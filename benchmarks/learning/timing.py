@@ -1,6 +1,5 @@
 """CPU time, and the cost of an agent too slow to run to the end."""
 
-import importlib
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -23,8 +22,3 @@ def seconds_a_call(work: Callable[[], Any], at_least: float = 0.3) -> float:
         work()
         calls += 1
     return spent / calls
-
-
-def call(module: str, function: str, *arguments: Any) -> Any:
-    """Import in the process that measures: torch must not count towards our memory."""
-    return getattr(importlib.import_module(f"benchmarks.learning.{module}"), function)(*arguments)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from curiosity.errors import SettingError
-from curiosity.nn import Trunk
+from curiosity.nn import Adam, Trunk
+from curiosity.nn.layout import TrunkSetting, check_trunk
 from curiosity.nn.simd import LINE
-from curiosity.settings import check_choice, check_kind, check_number, check_switches, check_whole
+from curiosity.settings import check_choice, check_number, check_switches, check_whole
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class DQN:
     It learns from each transition once as it is stored, and from replay after each game.
     """
 
-    trunk: Trunk = field(default_factory=lambda: Trunk((256, 256)))
+    trunk: TrunkSetting = field(default_factory=lambda: Trunk((256, 256)))
     stream: int = 128  # hidden units of the value and of the advantage stream; 0 for none
     discount: float = 0.95
     n_steps: int = 4
@@ -49,7 +50,7 @@ class DQN:
     duplicate_terminal: bool = False
 
     def __post_init__(self) -> None:
-        check_kind("trunk", self.trunk, Trunk, "a Trunk")
+        check_trunk("trunk", self.trunk)
         for name in ("n_steps", "target_every", "capacity", "foundation_steps"):
             check_whole(name, getattr(self, name))
         for name in ("stream", "replay_updates", "foundation_capacity"):
@@ -70,3 +71,7 @@ class DQN:
             check_whole("exploration_games", self.exploration_games)
         check_choice("replay", self.replay, ("uniform", "prioritised"))
         check_switches(self)
+
+    @property
+    def adam(self) -> Adam:
+        return Adam(self.learning_rate, max_norm=self.max_gradient_norm)

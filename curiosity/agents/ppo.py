@@ -1,33 +1,26 @@
 """Proximal policy optimisation (Schulman et al. 2017, arXiv:1707.06347)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from curiosity.agents.ledger import Ledger
 from curiosity.agents.payment import Terms, payment
-from curiosity.agents.ppo_maths import (
-    LossWeights,
-    Minibatch,
-    advantages,
-    gather_distinct,
-    loss_gradient,
-    running_sums,
-    standardise,
-)
-from curiosity.agents.rollout import collect, first_rollout
+from curiosity.agents.ppo_maths import Minibatch, advantages, running_sums, standardise
+from curiosity.agents.rollout import Actor, collect, first_rollout
 from curiosity.bonuses import Bonus, Transitions
 from curiosity.bonuses.moments import RunningMoments
 from curiosity.envs.world import Environment
-from curiosity.nn import Adam, Network, Trunk, similar_together
-from curiosity.settings import check_choice, check_kind, check_number, check_switches, check_whole
+from curiosity.nn import Adam, Trunk
+from curiosity.nn.layout import TrunkSetting, check_trunk
+from curiosity.settings import check_choice, check_number, check_switches, check_whole
 
 
 @dataclass(frozen=True)
 class PPO:
-    trunk: Trunk = field(default_factory=Trunk)
+    trunk: TrunkSetting = field(default_factory=Trunk)
     copies: int = 1  # of the environment, stepped together
     rollout_steps: int = 2048  # for each copy
     epochs: int = 10
@@ -54,7 +47,7 @@ class PPO:
     bonus_sees_restarts: bool = False  # a game's last step seems to lead to the next game
 
     def __post_init__(self) -> None:
-        check_kind("trunk", self.trunk, Trunk, "a Trunk")
+        check_trunk("trunk", self.trunk)
         for name in ("copies", "rollout_steps", "epochs", "bonus_updates"):
             check_whole(name, getattr(self, name))
         check_whole("minibatches", self.minibatches, 1, self.copies * self.rollout_steps // 2)
@@ -75,57 +68,61 @@ class PPO:
         check_choice("standardise_per", self.standardise_per, ("minibatch", "rollout"))
         check_switches(self)
 
+    @property
+    def value_heads(self) -> int:
+        return 1 + self.bonus_head
+
+    @property
+    def adam(self) -> Adam:
+        return Adam(self.learning_rate, self.adam_epsilon, self.max_gradient_norm)
+
+
+class Policy(Protocol):
+    """PPO's network and loss, on either backend."""
+
+    def actor(self) -> Actor:
+        """For one rollout."""
+        ...
+
+    def logits(self, observation: np.ndarray) -> np.ndarray: ...
+
+    def learn(self, states: np.ndarray, minibatches: Iterable[Minibatch]) -> None:
+        """One Adam step on each minibatch, whose steps refer to these states."""
+        ...
+
 
 class PPOLearner:
     def __init__(
         self,
         settings: PPO,
+        policy: Policy,
         env: Environment,
         bonus: Bonus | None,
         ledger: Ledger,
         rng: np.random.Generator,
     ) -> None:
         self.settings, self.bonus, self.ledger, self.rng = settings, bonus, ledger, rng
-        self._terms = Terms(settings.eta, settings.masked)
-        self._weights = LossWeights(
-            float(settings.clip), float(settings.value_weight), float(settings.entropy_weight)
-        )
-        heads = 1 + settings.bonus_head
-        adam = Adam(settings.learning_rate, settings.adam_epsilon, settings.max_gradient_norm)
-        self.network = Network(env.shape, settings.trunk, (env.actions, heads), rng, adam)
-        self.world = env.build(settings.copies, rng)
+        self.policy, self.world = policy, env.build(settings.copies, rng)
         self.rollout = first_rollout(
-            self.world,
-            settings.rollout_steps,
-            settings.copies,
-            self.network.inputs,
-            env.actions,
-            heads,
+            self.world, env, settings.rollout_steps, settings.copies, settings.value_heads
         )
+        self._terms = Terms(settings.eta, settings.masked)
         self._bonus_sums, self._bonus_moments = np.zeros(settings.copies), RunningMoments(1)
         steps = self.rollout.action.size
-        self._row_of = np.zeros(len(self.rollout.policy), np.int64)
-        self._inputs = np.zeros((steps, self.network.inputs), np.float32)
-        self._policy = np.zeros((steps, 2, env.actions))
+        parts = np.array_split(np.arange(steps), settings.minibatches)
+        self._parts = [slice(part[0], part[-1] + 1) for part in parts]
         if ledger.step_budget:
             ledger.step_budget -= ledger.step_budget % steps
 
     def run(self) -> Iterator[None]:
         """Train until the budget is spent, pausing after each rollout."""
-        settings, rollout, ledger = self.settings, self.rollout, self.ledger
+        rollout, ledger = self.rollout, self.ledger
         while ledger.spent < 1:
-            collect(self.world, self.network, rollout, self.rng)
+            collect(self.world, self.policy.actor(), rollout, self.rng)
             ledger.steps += rollout.action.size
             ledger.scores += rollout.score[rollout.ended].tolist()
-
             advantage, targets = self._advantages(self._bonuses())
-            if settings.standardise_per == "rollout":
-                advantage = standardise(advantage)
-            order = similar_together(rollout.table.rows, np.arange(rollout.table.size[0]))
-            for _ in range(settings.epochs):
-                shuffled = self.rng.permutation(len(advantage))
-                for steps in np.array_split(shuffled, settings.minibatches):
-                    self._update(steps, advantage[steps], targets, order)
+            self.policy.learn(rollout.states(), self._minibatches(advantage, targets))
             yield
 
     def _bonuses(self) -> np.ndarray:
@@ -134,9 +131,8 @@ class PPOLearner:
         if self.bonus is None:
             return np.zeros_like(rollout.reward)
         after = rollout.state[1:] if settings.bonus_sees_restarts else rollout.reached
-        states = rollout.table.rows[: rollout.table.size[0]]
         batch = Transitions(
-            states, rollout.state[:-1].ravel(), rollout.action.ravel(), after.ravel()
+            rollout.states(), rollout.state[:-1].ravel(), rollout.action.ravel(), after.ravel()
         )
         bonus = np.asarray(self.bonus.score_then_update(batch), float).reshape(after.shape)
         for _ in range(settings.bonus_updates - 1):
@@ -179,24 +175,24 @@ class PPOLearner:
         self.ledger.terminal_bonus_learned_from.add(found[rollout.ended].sum(), rollout.ended.sum())
         return total.ravel(), targets.reshape(len(streams), -1).T.copy()
 
-    def _update(
-        self, steps: np.ndarray, advantage: np.ndarray, targets: np.ndarray, order: np.ndarray
-    ) -> None:
-        settings, rollout, row_of = self.settings, self.rollout, self._row_of
-        if settings.standardise_per == "minibatch":
+    def _minibatches(self, advantage: np.ndarray, targets: np.ndarray) -> Iterator[Minibatch]:
+        settings, rollout = self.settings, self.rollout
+        if settings.standardise_per == "rollout":
             advantage = standardise(advantage)
-        distinct = gather_distinct(rollout, steps, order, row_of, self._inputs)
-        outputs = self.network.forward(self._inputs[:distinct])
-        state, action = rollout.state.ravel()[steps], rollout.action.ravel()[steps]
-        batch = Minibatch(
-            row_of[state], action, rollout.policy[state, action], advantage, targets[steps]
-        )
-        loss_gradient(outputs, batch, self._weights, self._policy, self.network.output_gradient())
-        self.network.learn()
+        state, action = rollout.state[:-1].ravel(), rollout.action.ravel()
+        whole = Minibatch(state, action, rollout.policy[state, action], advantage, targets)
+        for _ in range(settings.epochs):
+            order = self.rng.permutation(len(state))
+            shuffled = [column.take(order, axis=0) for column in whole]
+            for part in self._parts:
+                batch = Minibatch._make([column[part] for column in shuffled])
+                if settings.standardise_per == "minibatch":
+                    batch.advantage[:] = standardise(batch.advantage)
+                yield batch
 
     def act(self, observation: np.ndarray, rng: np.random.Generator) -> int:
         """Sample the trained policy, for one flat observation."""
-        logits = self.network.forward(observation[None])[0, : self.rollout.policy.shape[1]]
+        logits = self.policy.logits(observation)
         return int(np.argmax(logits + rng.gumbel(size=len(logits))))
 
     def results(self) -> dict[str, Any]:

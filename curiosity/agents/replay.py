@@ -6,7 +6,8 @@ import numpy as np
 
 from curiosity.agents.dqn_settings import DQN
 from curiosity.agents.priorities import draw, priority_tree, set_priorities
-from curiosity.nn import similar_together
+from curiosity.agents.states import copy_row
+from curiosity.nn.compiled import kernel
 
 TRANSITION = np.dtype(
     [
@@ -21,67 +22,83 @@ TRANSITION = np.dtype(
     align=True,
 )
 START, AFTER_FIRST_STEP, REACHED = range(3)
+STEP = np.dtype(
+    [
+        ("action", np.int64),
+        ("reward", np.float64),
+        ("bonus", np.float64),
+        ("terminated", np.bool_),
+        ("ended", np.bool_),
+    ],
+    align=True,
+)
 
 
-class Step(NamedTuple):
-    observation: np.ndarray
-    action: int
-    reward: float
-    bonus: float
-    next_observation: np.ndarray
-    terminated: bool
-    ended: bool
+class Window(NamedTuple):
+    """A game's latest steps and observations, each in a ring. Step t starts from observation t."""
+
+    steps: np.ndarray
+    observations: np.ndarray  # one more than the steps
+
+
+class Rings(NamedTuple):
+    """A ring of `capacity` slots, followed by the foundation memory's ring."""
+
+    observations: np.ndarray
+    transitions: np.ndarray
+    added: np.ndarray  # to each of the two, so far
+    capacity: int
+    discount: float
+
+
+@kernel
+def store(rings: Rings, window: Window, first: int, end: int, foundational: bool) -> int:
+    """Keep a game's steps from `first` up to `end` as one transition, and return its slot."""
+    steps, seen = window
+    gain, reward_gain, discount = 0.0, 0.0, 1.0
+    for t in range(first, end):
+        step = steps[t % len(steps)]
+        reward_gain += discount * step.reward
+        gain += discount * (step.reward + step.bonus)
+        discount *= rings.discount
+    slot, opening = rings.added[0] % rings.capacity, steps[first % len(steps)]
+    rings.added[0] += 1
+    stored = rings.transitions[slot]
+    stored.terminal = steps[(end - 1) % len(steps)].terminated
+    stored.gain, stored.reward_gain = gain, reward_gain
+    stored.discount = 0.0 if stored.terminal else discount
+    stored.action, stored.first_bonus = opening.action, opening.bonus
+    stored.first_step_ended = opening.ended
+    for at, t in enumerate((first, first + 1, end)):
+        copy_row(seen[t % len(seen)], rings.observations[slot, at])
+    if foundational and len(rings.transitions) > rings.capacity:
+        twin = rings.capacity + rings.added[1] % (len(rings.transitions) - rings.capacity)
+        rings.added[1] += 1
+        rings.transitions[twin] = stored
+        for at in range(3):
+            copy_row(rings.observations[slot, at], rings.observations[twin, at])
+    return slot
 
 
 class Replay:
-    """A ring of `capacity` slots, followed by the foundation memory's ring."""
-
     def __init__(self, settings: DQN, width: int) -> None:
         self.settings = settings
         slots = settings.capacity + settings.foundation_capacity
         self.observations = np.zeros((slots, 3, width), np.float32)
         self.transitions = np.zeros(slots, TRANSITION)
+        sizes = np.zeros(2, np.int64), int(settings.capacity), float(settings.discount)
+        self.rings = Rings(self.observations, self.transitions, *sizes)
         self.tree = priority_tree(settings.capacity)
         self.highest_priority, self.beta = 1.0, settings.beta_start
-        self._added = self._prioritised = self._founded = 0
+        self._prioritised = 0
 
     def __len__(self) -> int:
-        return min(self._added, self.settings.capacity)
-
-    def add(self, steps: list[Step], foundational: bool) -> int:
-        """Store consecutive steps of one game as one transition, and return its slot."""
-        settings, first, last = self.settings, steps[0], steps[-1]
-        gain, reward_gain, discount = 0.0, 0.0, 1.0
-        for step in steps:
-            reward_gain += discount * step.reward
-            gain += discount * (step.reward + step.bonus)
-            discount *= settings.discount
-        discount *= not last.terminated
-        slot = self._added % settings.capacity
-        self._added += 1
-        self.transitions[slot] = (
-            first.action,
-            gain,
-            discount,
-            last.terminated,
-            first.ended,
-            first.bonus,
-            reward_gain,
-        )
-        observations = self.observations[slot]
-        observations[START] = first.observation
-        observations[AFTER_FIRST_STEP] = first.next_observation
-        observations[REACHED] = last.next_observation
-        if foundational and settings.foundation_capacity:
-            twin = settings.capacity + self._founded % settings.foundation_capacity
-            self._founded += 1
-            self.transitions[twin], self.observations[twin] = self.transitions[slot], observations
-        return slot
+        return min(int(self.rings.added[0]), self.settings.capacity)
 
     def sample(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A batch's slots and weights: empty while uniform replay is short of a whole batch."""
         settings = self.settings
-        founded = min(self._founded, settings.foundation_capacity)
+        founded = min(self.rings.added[1], settings.foundation_capacity)
         extra = min(founded, round(settings.foundation_share * settings.batch))
         if settings.replay == "prioritised":
             slots, weights = self._by_priority(min(settings.batch - extra, len(self)), rng)
@@ -97,19 +114,13 @@ class Replay:
 
     def _by_priority(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         # The highest priority changes only after a draw, so new entries can wait for theirs.
-        new = np.arange(self._prioritised, self._added) % self.settings.capacity
+        new = np.arange(self._prioritised, self.rings.added[0]) % self.settings.capacity
         set_priorities(self.tree, new, np.full(len(new), self.highest_priority))
-        self._prioritised = self._added
+        self._prioritised = self.rings.added[0]
         self.beta = min(1.0, self.beta + self.settings.beta_step)
         slots, weights = np.empty(count, np.int64), np.empty(count)
         draw(self.tree, rng.random(count), self.beta, slots, weights)
         return slots, weights
-
-    def orders(self, slots: np.ndarray) -> np.ndarray:
-        """The quickest orders in which to run a batch's first states, and those it reached."""
-        return np.array(
-            [similar_together(self.observations[:, at], slots) for at in (START, REACHED)]
-        )
 
     def reprioritise(self, slots: np.ndarray, errors: np.ndarray) -> None:
         """Set the priorities of the batch just sampled from its TD errors."""

@@ -1,16 +1,24 @@
 """Playing a fixed policy for one rollout."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from curiosity.agents.states import StateTable, add, clear, intern, state_table
-from curiosity.envs.world import World, reset, score, step
-from curiosity.nn import Network
-from curiosity.nn.compiled import FIRST, helper, interpreted, kernel
-from curiosity.nn.layout import Memory
-from curiosity.nn.passes import forward
+from curiosity.envs.world import Environment, World, reset, score, step
+from curiosity.nn.compiled import FIRST, anywhere, kernel, method_caller, runner
+
+
+class Actor(Protocol):
+    """A policy as a rollout uses it. A named tuple whose method is a kernel keeps it compiled."""
+
+    def evaluate(self, states: np.ndarray, policy: np.ndarray, values: np.ndarray) -> None:
+        """Write each state's probabilities and values."""
+        ...
+
+
+_evaluate = method_caller("evaluate")
 
 
 class Rollout(NamedTuple):
@@ -27,15 +35,16 @@ class Rollout(NamedTuple):
     ended: np.ndarray  # terminated or cut short
     score: np.ndarray  # the game's, where it ended
 
+    def states(self) -> np.ndarray:
+        return self.table.rows[: self.table.size[0]]
 
-def first_rollout(
-    world: World, steps: int, copies: int, width: int, actions: int, heads: int
-) -> Rollout:
+
+def first_rollout(world: World, env: Environment, steps: int, copies: int, heads: int) -> Rollout:
     """An empty rollout that ends on each copy's first observation."""
     capacity = (2 * steps + 1) * copies
     rollout = Rollout(
-        state_table(capacity, width),
-        np.zeros((capacity, actions)),
+        state_table(capacity, math.prod(env.shape)),
+        np.zeros((capacity, env.actions)),
         np.zeros((capacity, heads)),
         np.zeros((steps + 1, copies), np.int64),
         *(
@@ -49,39 +58,22 @@ def first_rollout(
     return rollout
 
 
-@helper
-def softmax(logits: np.ndarray, out: np.ndarray) -> float:
-    """Writes the probabilities of the first len(out) logits; returns log Σ exp(logits)."""
-    highest, total = logits[0], 0.0
-    for j in range(len(out)):
-        highest = max(highest, logits[j])
-    for j in range(len(out)):
-        out[j] = math.exp(logits[j] - highest)
-        total += out[j]
-    for j in range(len(out)):
-        out[j] /= total
-    return highest + math.log(total)
+@anywhere
+def _evaluate_new(actor: Actor, rollout: Rollout, known: int) -> int:
+    """Remember what the network says of the states from `known` on, and count them all."""
+    end = rollout.table.size[0]
+    if end > known:
+        rows = slice(known, end)
+        _evaluate(actor, rollout.table.rows[rows], rollout.policy[rows], rollout.values[rows])
+    return end
 
 
 @kernel
-def _evaluate(network: Memory, rollout: Rollout, known: int) -> int:
-    """Run the network on the states from `known` on, and remember what it says of them."""
-    count, actions = rollout.table.size[0] - known, rollout.policy.shape[1]
-    if count:
-        forward(network, rollout.table.rows, known, count)
-    for i in range(count):
-        outputs = network.values[i, network.layers[-1].target :]
-        softmax(outputs, rollout.policy[known + i])
-        for head in range(rollout.values.shape[1]):
-            rollout.values[known + i, head] = outputs[actions + head]
-    return known + count
-
-
-@kernel
-def _play(world: World, network: Memory, rollout: Rollout, luck: np.ndarray) -> None:
+def _play(world: World, actor: Actor, rollout: Rollout, luck: np.ndarray) -> None:
     table, actions, known = rollout.table, rollout.policy.shape[1], FIRST
     for t in range(len(luck)):
-        known = _evaluate(network, rollout, known)
+        if table.size[0] > known:
+            known = _evaluate_new(actor, rollout, known)
         for copy in range(luck.shape[1]):
             action, remaining = 0, luck[t, copy]
             for j in range(actions - 1):
@@ -98,15 +90,12 @@ def _play(world: World, network: Memory, rollout: Rollout, luck: np.ndarray) -> 
                 rollout.score[t, copy] = score(world, copy)
                 reset(world, copy, table.rows[table.size[0]])
                 rollout.state[t + 1, copy] = intern(table)
-    _evaluate(network, rollout, known)
+    _evaluate_new(actor, rollout, known)
 
 
-def collect(world: World, network: Network, rollout: Rollout, rng: np.random.Generator) -> None:
+def collect(world: World, actor: Actor, rollout: Rollout, rng: np.random.Generator) -> None:
     """Overwrite the rollout with the next one, going on from where it ended."""
     observations = rollout.table.rows[rollout.state[-1]]
     clear(rollout.table)
     rollout.state[0] = [add(rollout.table, observation) for observation in observations]
-    network.reserve(2 * len(observations))
-    # One loop serves both kinds of world: compiled for ours, as plain Python for any other.
-    play = _play if isinstance(world, tuple) else interpreted(_play)
-    play(world, network.memory, rollout, rng.random(rollout.action.shape))
+    runner(_play, world, actor)(world, actor, rollout, rng.random(rollout.action.shape))

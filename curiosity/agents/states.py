@@ -15,6 +15,7 @@ class StateTable(NamedTuple):
     rows: np.ndarray
     words: np.ndarray  # the rows' bits, and after them a row of multipliers for hashing
     slots: np.ndarray  # an open-addressed hash table of row numbers
+    slot_of: np.ndarray  # by row
     size: np.ndarray
 
 
@@ -22,14 +23,15 @@ def state_table(capacity: int, width: int) -> StateTable:
     words = np.zeros((capacity + 2, width), np.uint32)
     words[-1] = np.random.default_rng(0).integers(2**32, size=width)
     slots = np.full(1 << (2 * capacity).bit_length(), _EMPTY, np.int32)
-    return StateTable(words.view(np.float32), words, slots, np.zeros(1, np.int64))
+    slot_of = np.zeros(capacity + 1, np.int32)
+    return StateTable(words.view(np.float32), words, slots, slot_of, np.zeros(1, np.int64))
 
 
 @kernel
 def clear(table: StateTable) -> None:
+    for row in range(table.size[0]):
+        table.slots[table.slot_of[row]] = _EMPTY
     table.size[0] = 0
-    for slot in range(len(table.slots)):
-        table.slots[slot] = _EMPTY
 
 
 @helper
@@ -54,7 +56,7 @@ def intern(table: StateTable) -> int:
         slot &= len(table.slots) - 1
         known = table.slots[slot]
         if known == _EMPTY:
-            table.slots[slot] = new
+            table.slots[slot], table.slot_of[new] = new, slot
             table.size[0] += 1
             return new
         if _same(words, table.words[known]):

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from curiosity.agents.backends import check_backend, open_backend
 from curiosity.agents.dqn import DQNLearner
 from curiosity.agents.dqn_settings import DQN
 from curiosity.agents.ledger import Ledger
@@ -15,20 +16,29 @@ from curiosity.envs.external import GymnasiumEnvironment
 from curiosity.envs.measurement import Measurement
 from curiosity.envs.world import Environment
 from curiosity.errors import SettingError
-from curiosity.settings import check_kind, check_whole
+from curiosity.settings import check_kind, check_whole, refuse_built_module
 
 type EnvSetting = Environment | str | Callable[[], gymnasium.Env]
 type MeasureSetting = Callable[[Training], Measurement]
 
 
 def check_run(
-    env: Any, agent: Any, bonus: Any, games: int | None, steps: int | None, measure: Any = None
+    env: Any,
+    agent: Any,
+    bonus: Any,
+    games: int | None,
+    steps: int | None,
+    measure: Any,
+    backend: Any,
+    device: Any,
 ) -> None:
     if not (isinstance(env, Environment | str) or callable(env)):
         raise SettingError(
             f"env must be Maze(), Snake(), a Gymnasium id or a function, not {env!r}"
         )
     check_kind("agent", agent, PPO | DQN, "PPO() or DQN()")
+    check_backend(backend, device)
+    refuse_built_module("bonus", bonus, "lambda env, rng: MyBonus(env, rng, size=32)")
     if not (bonus is None or callable(bonus)):
         raise SettingError(
             f"bonus must be None, settings such as ICM(), or a Bonus subclass, not {bonus!r}"
@@ -57,22 +67,23 @@ class Training:
         games: int | None = None,
         steps: int | None = None,
         measure: MeasureSetting | None = None,
+        backend: str = "numba",
+        device: str = "cpu",
     ) -> None:
         check_whole("seed", seed, 0)
-        check_run(env, agent, bonus, games, steps, measure)
+        check_run(env, agent, bonus, games, steps, measure, backend, device)
         self.env: Environment = (
             GymnasiumEnvironment(env) if isinstance(env, str) or callable(env) else env
         )
         # Separate streams, so that arms with and without a bonus start from the same agent.
         agent_rng, bonus_rng = np.random.default_rng(seed).spawn(2)
-        parts = (
-            self.env,
-            bonus(self.env, bonus_rng) if bonus else None,
-            Ledger(games, steps),
-            agent_rng,
-        )
+        networks = open_backend(backend, device)
+        model = networks.bonus(bonus, self.env, bonus_rng) if bonus else None
+        parts = self.env, model, Ledger(games, steps), agent_rng
         self.learner = (
-            PPOLearner(agent, *parts) if isinstance(agent, PPO) else DQNLearner(agent, *parts)
+            PPOLearner(agent, networks.policy(agent, self.env, agent_rng), *parts)
+            if isinstance(agent, PPO)
+            else DQNLearner(agent, networks.q_function(agent, self.env, agent_rng), *parts)
         )
         self._measurements = [self.env.measure(self.learner.world, self.learner.ledger)]
         if measure:
@@ -102,9 +113,11 @@ def train(
     games: int | None = None,
     steps: int | None = None,
     measure: MeasureSetting | None = None,
+    backend: str = "numba",
+    device: str = "cpu",
 ) -> dict[str, Any]:
     """Train for so many games or steps, and return the run's numbers and curves."""
-    training = Training(seed, env, agent, bonus, games, steps, measure)
+    training = Training(seed, env, agent, bonus, games, steps, measure, backend, device)
     for _ in training:
         pass
     return training.results()

@@ -2,14 +2,25 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from curiosity.bonuses.interface import Bonus, Transitions
-from curiosity.bonuses.losses import add_rows, cross_entropy, squared_errors, with_action
+from curiosity.bonuses.interface import Bonus, Stepper, Transitions
+from curiosity.bonuses.losses import (
+    add_rows,
+    cross_entropy,
+    join_action,
+    squared_error,
+    squared_errors,
+    with_action,
+)
 from curiosity.envs.world import Environment
 from curiosity.nn import Adam, Network, Trunk
-from curiosity.settings import check_choice, check_kind, check_number, check_sizes, check_switches
+from curiosity.nn.compiled import FIRST, NO, kernel
+from curiosity.nn.layout import Memory, TrunkSetting, check_trunk, compiled_trunk
+from curiosity.nn.passes import forward, learn
+from curiosity.settings import check_choice, check_number, check_sizes, check_switches
 
 
 @dataclass(frozen=True)
@@ -19,7 +30,7 @@ class ICM:
     With no encoder the features are the observation itself, and there is no inverse model.
     """
 
-    encoder: Trunk | None = field(default_factory=Trunk)
+    encoder: TrunkSetting | None = field(default_factory=Trunk)
     forward_hidden: tuple[int, ...] = (128,)
     inverse_hidden: tuple[int, ...] = (128,)
     detach: bool = True  # keeps the forward loss away from the encoder
@@ -28,7 +39,8 @@ class ICM:
     learning_rate: float = 1e-3
 
     def __post_init__(self) -> None:
-        check_kind("encoder", self.encoder, Trunk | None, "a Trunk or None")
+        if self.encoder is not None:
+            check_trunk("encoder", self.encoder)
         check_sizes("forward_hidden", self.forward_hidden, at_least=1)
         check_sizes("inverse_hidden", self.inverse_hidden, at_least=1)
         check_switches(self)
@@ -44,20 +56,39 @@ class ICM:
 class Pixel(ICM):
     """Pays the error in predicting the next observation itself."""
 
-    encoder: Trunk | None = None
+    encoder: TrunkSetting | None = None
     forward_hidden: tuple[int, ...] = (256,)
+
+
+class _ForwardModelStepper(NamedTuple):
+    """An `ICMModel` without an encoder."""
+
+    network: Memory
+    scale: float
+    inputs: np.ndarray  # one row
+
+    @kernel
+    def score_step(self, before: np.ndarray, action: int, after: np.ndarray) -> float:
+        network, last = self.network, self.network.layers[-1]
+        join_action(before, action, self.inputs[0])
+        forward(network, self.inputs, FIRST, FIRST + 1)
+        predicted, gradient = network.values[0, last.target :], network.deltas[0, last.target :]
+        error = squared_error(predicted, after, self.scale, 1.0, gradient)
+        learn(network, FIRST + 1, NO)
+        return error
 
 
 class ICMModel(Bonus):
     def __init__(self, settings: ICM, env: Environment, rng: np.random.Generator) -> None:
         self.settings, adam = settings, Adam(settings.learning_rate)
-        size = settings.encoder.hidden[-1] if settings.encoder else math.prod(env.shape)
+        encoder = compiled_trunk(settings.encoder) if settings.encoder else None
+        size = encoder.hidden[-1] if encoder else math.prod(env.shape)
         self.forward_model = Network(
             (size + env.actions,), Trunk(settings.forward_hidden), (size,), rng, adam
         )
         self.networks = [self.forward_model]
-        if settings.encoder:
-            self.encoder = Network(env.shape, settings.encoder, (), rng, adam)
+        if encoder:
+            self.encoder = Network(env.shape, encoder, (), rng, adam)
             self.inverse_model = Network(
                 (2 * size,), Trunk(settings.inverse_hidden), (env.actions,), rng, adam
             )
@@ -71,7 +102,7 @@ class ICMModel(Bonus):
     def _errors(self, features: np.ndarray, batch: Transitions, weights: np.ndarray) -> np.ndarray:
         """Also leaves the forward model ready to learn from the errors' weighted sum."""
         model, errors = self.forward_model, np.empty(len(weights))
-        inputs = np.zeros((len(weights), model.inputs), np.float32)
+        inputs = np.empty((len(weights), model.inputs), np.float32)
         with_action(features, batch.state, batch.action, inputs)
         predicted, gradient = model.forward(inputs), model.output_gradient()
         squared_errors(
@@ -96,6 +127,12 @@ class ICMModel(Bonus):
             errors = self._errors(features, distinct, shares)
             self.forward_model.learn()
         return errors[which]
+
+    def stepper(self, width: int) -> Stepper:
+        if self.settings.encoder:
+            return super().stepper(width)
+        inputs = np.empty((1, self.forward_model.inputs), np.float32)
+        return _ForwardModelStepper(self.forward_model.memory, self._scale, inputs)
 
     def _learn_with_encoder(
         self, features: np.ndarray, batch: Transitions, shares: np.ndarray

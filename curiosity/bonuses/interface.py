@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -54,6 +55,14 @@ class Transitions:
         return kept, counts / len(self), which
 
 
+class Stepper(Protocol):
+    """A bonus as DQN uses it. A named tuple whose method is a kernel keeps a game compiled."""
+
+    def score_step(self, before: np.ndarray, action: int, after: np.ndarray) -> float:
+        """Score one transition, and then learn from it."""
+        ...
+
+
 class Bonus(ABC):
     """A model that pays for transitions, and learns from them."""
 
@@ -70,9 +79,25 @@ class Bonus(ABC):
         self.update(batch)
         return bonuses
 
+    def stepper(self, width: int) -> Stepper:
+        """For one game, with observations of this many values."""
+        return _BatchOfOne(self, width)
+
     def set_learning_rate(self, rate: float) -> None:  # noqa: B027 (optional)
         """Called when the agent's schedule lowers every learning rate."""
 
 
-# The `bonus` setting: a `Bonus` subclass that takes these two, or settings that are called so.
-type BonusFactory = Callable[[Environment, np.random.Generator], Bonus]
+class _BatchOfOne:
+    def __init__(self, bonus: Bonus, width: int) -> None:
+        blank = np.zeros((1, width), np.float32)
+        self._bonus, self._step = bonus, Transitions.between(blank, blank, np.zeros(1))
+
+    def score_step(self, before: np.ndarray, action: int, after: np.ndarray) -> float:
+        step = self._step
+        step.states[0], step.action[0], step.states[1] = before, action, after
+        return float(self._bonus.score_then_update(step)[0])
+
+
+# The `bonus` setting: a subclass of `Bonus` or of torch's `nn.Module` that takes these two, or
+# settings that are called so.
+type BonusFactory = Callable[[Environment, np.random.Generator], Any]

@@ -4,19 +4,24 @@ import math
 
 import numpy as np
 
-from curiosity.nn.compiled import kernel
+from curiosity.nn.compiled import helper, kernel
+
+
+@helper
+def join_action(features: np.ndarray, action: int, out: np.ndarray) -> None:
+    """The features, and then the action one-hot."""
+    for j in range(len(features)):
+        out[j] = features[j]
+    for j in range(len(features), len(out)):
+        out[j] = j == len(features) + action
 
 
 @kernel
 def with_action(
     features: np.ndarray, state: np.ndarray, action: np.ndarray, out: np.ndarray
 ) -> None:
-    """out[i] = features[state[i]], then action[i] one-hot. `out` starts as zeros."""
     for i in range(len(state)):
-        source, target = features[state[i]], out[i]
-        for j in range(len(source)):
-            target[j] = source[j]
-        target[len(source) + action[i]] = 1
+        join_action(features[state[i]], action[i], out[i])
 
 
 @kernel
@@ -26,6 +31,19 @@ def standardised(
     for i in range(len(rows)):
         for j in range(len(mean)):
             out[i, j] = min(max((rows[i, j] - mean[j]) / deviation[j], -limit), limit)
+
+
+@helper
+def squared_error(
+    predicted: np.ndarray, wanted: np.ndarray, scale: float, weight: float, gradient: np.ndarray
+) -> float:
+    """scale·‖predicted − wanted‖²."""
+    total, slope = 0.0, 2 * scale * weight
+    for j in range(len(wanted)):
+        difference = predicted[j] - wanted[j]
+        total += difference * difference
+        gradient[j] = slope * difference
+    return scale * total
 
 
 @kernel
@@ -38,14 +56,8 @@ def squared_errors(
     gradient: np.ndarray,
     errors: np.ndarray,
 ) -> None:
-    """errors[i] = scale·‖predicted[i] − targets[target[i]]‖²."""
     for i in range(len(target)):
-        total, slope, wanted = 0.0, 2 * scale * weights[i], targets[target[i]]
-        for j in range(len(wanted)):
-            difference = predicted[i, j] - wanted[j]
-            total += difference * difference
-            gradient[i, j] = slope * difference
-        errors[i] = scale * total
+        errors[i] = squared_error(predicted[i], targets[target[i]], scale, weights[i], gradient[i])
 
 
 @kernel

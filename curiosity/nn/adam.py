@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from curiosity.nn.compiled import helper, kernel
+from curiosity.nn.compiled import helper
 from curiosity.nn.layout import (
     GRADIENTS,
     MEANS,
@@ -35,6 +35,11 @@ _DECAYS = np.array([(BETA1**n, BETA2 ** (n / 2)) for n in range(SLEEP_AFTER)], n
 # Moments are kept clear of the denormal range, which many processors handle slowly.
 _TINY = 1e-28
 
+DIVERGED = (
+    "training diverged: a gradient is NaN or infinite. "
+    "Check the learning rates, eta, and the environment's observations and rewards."
+)
+
 OPTIMISER = np.dtype(
     [(name, np.float64) for name in ("learning_rate", "epsilon", "max_norm")]
     + [("steps", np.int64)]
@@ -53,13 +58,12 @@ def _squared_norm(matrix: np.ndarray, row: int) -> float:
 def _step_layer(
     memory: Memory,
     layer: np.record,
-    optimiser: np.record,
-    last_active: np.ndarray,
     gradients: np.ndarray,
     factors: np.ndarray,
     squared_norm: float,
 ) -> None:
     """Step a layer whose row k has the gradient factors[k]·gradients[k], before clipping."""
+    optimiser, last_active = memory.optimiser[0], memory.last_active
     now, width = optimiser.steps, layer.width
     clip = min(1.0, optimiser.max_norm / (math.sqrt(squared_norm) + 1e-6))
     correction = math.sqrt(1 - BETA2**now)
@@ -97,10 +101,10 @@ def _step_layer(
 FACTORS = 4  # a row of a network's scratch
 
 
-@kernel
-def adam_step(memory: Memory, optimisers: np.ndarray, last_active: np.ndarray) -> float:
+@helper
+def adam_step(memory: Memory) -> float:
     """Step on the stored gradients, and return their squared norm."""
-    optimiser, factors = optimisers[0], memory.scratch[FACTORS]
+    optimiser, factors = memory.optimiser[0], memory.scratch[FACTORS]
     optimiser.steps += 1
     squared_norm = 0.0
     for layer in memory.layers:
@@ -114,8 +118,6 @@ def adam_step(memory: Memory, optimisers: np.ndarray, last_active: np.ndarray) -
         _step_layer(
             memory,
             layer,
-            optimiser,
-            last_active,
             gradients,
             factors[layer.first_row :],
             squared_norm,
@@ -123,13 +125,13 @@ def adam_step(memory: Memory, optimisers: np.ndarray, last_active: np.ndarray) -
     return squared_norm
 
 
-@kernel
-def adam_step_on_one_row(memory: Memory, optimisers: np.ndarray, last_active: np.ndarray) -> float:
+@helper
+def adam_step_on_one_row(memory: Memory) -> float:
     """The backward pass and `adam_step` in one, for a single row through linear layers.
 
     Each gradient is then an outer product, inputs × deltas, which need never be stored.
     """
-    optimiser, values, deltas, top = optimisers[0], memory.values, memory.deltas, 0
+    optimiser, values, deltas, top = memory.optimiser[0], memory.values, memory.deltas, 0
     optimiser.steps += 1
     squared_norm = 0.0
     for index in range(len(memory.layers) - 1, -1, -1):
@@ -154,7 +156,5 @@ def adam_step_on_one_row(memory: Memory, optimisers: np.ndarray, last_active: np
     for i in range(len(memory.layers)):
         layer = memory.layers[i if optimiser.steps % 2 else -1 - i]
         outputs = repeated(block(deltas, top, 1, layer.target, layer.width), top, layer.fan_in + 1)
-        _step_layer(
-            memory, layer, optimiser, last_active, outputs, values[0, layer.source :], squared_norm
-        )
+        _step_layer(memory, layer, outputs, values[0, layer.source :], squared_norm)
     return squared_norm

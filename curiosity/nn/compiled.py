@@ -10,7 +10,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 from platformdirs import user_cache_path
 
 COMPILED_PACKAGES = ("nn", "envs", "bonuses", "agents")
@@ -51,9 +51,18 @@ def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     return dispatcher
 
 
-def interpreted[**P, R](compiled: Callable[P, R]) -> Callable[P, R]:
-    """A kernel's own Python, for arguments that numba cannot take."""
-    return inspect.unwrap(compiled)
+def runner[**P, R](loop: Callable[P, R], *parts: object) -> Callable[P, R]:
+    """A kernel if these arguments of it are all named tuples or None, or else its own Python.
+
+    So one loop serves our compiled parts, Gymnasium's environments and torch's networks.
+    """
+    compiled = all(part is None or isinstance(part, tuple) for part in parts)
+    return loop if compiled else inspect.unwrap(loop)
+
+
+def anywhere[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    """Plain Python when Python calls it, and compiled when a kernel does."""
+    return register_jitable(**_OPTIONS)(function)
 
 
 def helper[**P, R](function: Callable[P, R]) -> Callable[P, R]:

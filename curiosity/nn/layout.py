@@ -5,15 +5,16 @@ ranges. Its weights are stored an input to a row, with the biases as one more ro
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from curiosity.errors import SettingError
 from curiosity.nn.compiled import inlined
 from curiosity.nn.simd import LINE, padded, spread, view
-from curiosity.settings import check_kind, check_sizes, check_whole
+from curiosity.settings import check_kind, check_sizes, check_whole, refuse_built_module
 
 KERNEL_SIDE = 3
 WEIGHTS, GRADIENTS, MEANS, ROOTS = range(4)
@@ -41,6 +42,29 @@ class Trunk:
                 )
 
 
+# A `Trunk`, or what makes a torch module from the shape of an observation.
+type TrunkSetting = Trunk | Callable[[tuple[int, ...]], Any]
+
+
+def check_trunk(name: str, value: Any) -> None:
+    refuse_built_module(name, value, "lambda shape: nn.Sequential(...)")
+    if not callable(value):
+        check_kind(name, value, Trunk, "a Trunk, or a class or function that makes a torch module")
+
+
+def compiled_trunk(trunk: TrunkSetting) -> Trunk:
+    if not isinstance(trunk, Trunk):
+        raise SettingError('a trunk that is a torch module needs backend="torch"')
+    return trunk
+
+
+def check_image(shape: tuple[int, ...]) -> None:
+    if len(shape) != 3:
+        raise SettingError(
+            f"convolutions need observations of shape (rows, columns, channels), not {shape}"
+        )
+
+
 LAYER = np.dtype(
     [
         (name, np.int64)
@@ -63,6 +87,8 @@ class Memory(NamedTuple):
     deltas: np.ndarray  # the loss's gradient with respect to `values`
     scratch: np.ndarray
     live: np.ndarray  # the products' working room
+    optimiser: np.ndarray  # one record of Adam's settings and its count of steps
+    last_active: np.ndarray  # the step at which each row of weights last had a gradient
 
 
 def plan_layers(
@@ -87,10 +113,8 @@ def plan_layers(
         free_column += padded(outputs)
         return layer
 
-    if trunk.convolutions and len(input_shape) != 3:
-        raise SettingError(
-            f"convolutions need observations of shape (rows, columns, channels), not {input_shape}"
-        )
+    if trunk.convolutions:
+        check_image(input_shape)
     source, shape, first_patch = 0, input_shape, 0
     for channels, stride in trunk.convolutions:
         rows, columns = -(-shape[0] // stride), -(-shape[1] // stride)
@@ -110,6 +134,17 @@ def plan_layers(
     elif heads:
         add(source, inputs, sum(heads), relu=0)
     return np.array(layers, LAYER)
+
+
+def last_head_alone(layers: np.ndarray) -> np.ndarray:
+    """The plan of a network with two streams, less the first stream and its head."""
+    kept = np.delete(layers, -2)
+    streams, half = kept[-2], kept[-1]["inputs"]
+    for name in ("first_parameter", "target"):
+        streams[name] += half
+    for name in ("fan_out", "width", "outputs"):
+        streams[name] = half
+    return kept
 
 
 @inlined

@@ -5,10 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curiosity.nn.adam import FACTORS, OPTIMISER, adam_step, adam_step_on_one_row
-from curiosity.nn.layout import GRADIENTS, LAYER, WEIGHTS, Memory, Trunk, plan_layers
+from curiosity.nn.adam import FACTORS, OPTIMISER
+from curiosity.nn.layout import (
+    GRADIENTS,
+    LAYER,
+    WEIGHTS,
+    Memory,
+    TrunkSetting,
+    compiled_trunk,
+    plan_layers,
+)
 from curiosity.nn.matmul import GROUPS
-from curiosity.nn.passes import backward, forward
+from curiosity.nn.passes import forward, learn
 from curiosity.nn.simd import LINE, aligned_zeros, padded, spread
 
 
@@ -17,6 +25,12 @@ class Adam:
     learning_rate: float = 1e-3
     epsilon: float = 1e-8
     max_norm: float | None = None
+
+
+def first_weights(fan_in: int, fan_out: int, rng: np.random.Generator) -> np.ndarray:
+    """A layer's weights in torch's default range: a row for each input, and then the biases."""
+    bound = 1 / math.sqrt(fan_in)
+    return rng.uniform(-bound, bound, (fan_in + 1, fan_out))
 
 
 class Network:
@@ -28,15 +42,15 @@ class Network:
     def __init__(
         self,
         input_shape: tuple[int, ...],
-        trunk: Trunk,
+        trunk: TrunkSetting,
         heads: tuple[int, ...],
         rng: np.random.Generator,
         adam: Adam = Adam(),
         stream: int = 0,
     ) -> None:
+        trunk = compiled_trunk(trunk)
         self._layers = layers = plan_layers(input_shape, trunk, heads, stream).view(np.recarray)
         self.inputs = math.prod(input_shape)
-        self._convolutional = bool(trunk.convolutions)
         last = layers[-len(heads) :] if stream else layers[-1:]
         # Heads on streams of their own are padded apart, so the outputs may have gaps.
         self.head_columns = tuple(
@@ -50,20 +64,18 @@ class Network:
         patches = (padded(layers.fan_in) * (layers.outputs // layers.width)).sum() + LINE
         transposed = (spread(layers.fan_in) * layers.width).max()
         rows = (layers.fan_in + 1).sum()
+        max_norm = math.inf if adam.max_norm is None else adam.max_norm
         self.memory = Memory(
             np.asarray(layers).view(LAYER),
             aligned_zeros(4, parameters),
             *self._rows(1),
             aligned_zeros(FACTORS + 1, padded(max(patches, transposed, rows))),
             np.zeros((GROUPS, max(layers.fan_in.max(), layers.width.max()) + 1), np.uint32),
+            np.array([(adam.learning_rate, adam.epsilon, max_norm, 0)], OPTIMISER),
+            np.zeros(rows, np.int64),
         )
         for layer, parameters in zip(layers, self.parameters(), strict=True):
-            bound = 1 / math.sqrt(layer.fan_in)
-            parameters[:] = rng.uniform(-bound, bound, parameters.shape)
-
-        max_norm = math.inf if adam.max_norm is None else adam.max_norm
-        self._optimiser = np.array([(adam.learning_rate, adam.epsilon, max_norm, 0)], OPTIMISER)
-        self._last_active = np.zeros(rows, np.int64)
+            parameters[:] = first_weights(layer.fan_in, layer.fan_out, rng)
         self._count = 0
 
     def _rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -90,7 +102,7 @@ class Network:
         return self.parameters(GRADIENTS)
 
     def set_learning_rate(self, rate: float) -> None:
-        self._optimiser["learning_rate"] = rate
+        self.memory.optimiser["learning_rate"] = rate
 
     def move_towards(self, other: Network, rate: float) -> None:
         """A Polyak step: rate 1 copies the other's weights."""
@@ -115,19 +127,6 @@ class Network:
     def input_gradient(self) -> np.ndarray:
         return self.memory.deltas[: self._count, : self.inputs]
 
-    def learn(self, to_inputs: bool = False, rows: int | None = None) -> None:
-        """Step against `output_gradient`; `to_inputs` also fills `input_gradient`.
-
-        Give `rows` when a kernel made the pass.
-        """
-        self._count = rows or self._count
-        if self._count == 1 and not (to_inputs or self._convolutional):
-            squared_norm = adam_step_on_one_row(self.memory, self._optimiser, self._last_active)
-        else:
-            backward(self.memory, self._count, to_inputs)
-            squared_norm = adam_step(self.memory, self._optimiser, self._last_active)
-        if not math.isfinite(squared_norm):
-            raise FloatingPointError(
-                "training diverged: a gradient is NaN or infinite. "
-                "Check the learning rates, eta, and the environment's observations and rewards."
-            )
+    def learn(self, to_inputs: bool = False) -> None:
+        """Step against `output_gradient`; `to_inputs` also fills `input_gradient`."""
+        learn(self.memory, self._count, to_inputs)

@@ -1,7 +1,10 @@
 """The forward and backward passes."""
 
+import math
+
 import numpy as np
 
+from curiosity.nn.adam import DIVERGED, adam_step, adam_step_on_one_row
 from curiosity.nn.compiled import NO, YES, helper, kernel
 from curiosity.nn.convolution import (
     PATCH_DELTAS,
@@ -97,8 +100,8 @@ def _convolution_backward(
             exchange_patches(memory.deltas, image, patch_deltas, layer, YES)
 
 
-@kernel
-def backward(memory: Memory, count: int, to_inputs: bool) -> None:
+@helper
+def _backward(memory: Memory, count: int, to_inputs: bool) -> None:
     """From the last layers' `deltas`, find the gradients and, if asked, the inputs' deltas."""
     for index in range(len(memory.layers) - 1, -1, -1):
         layer = memory.layers[index]
@@ -112,3 +115,15 @@ def backward(memory: Memory, count: int, to_inputs: bool) -> None:
             _convolution_backward(memory, layer, count, transposed)
         else:
             _linear_backward(memory, layer, count, transposed)
+
+
+@kernel
+def learn(memory: Memory, count: int, to_inputs: bool) -> None:
+    """One Adam step against the last layers' `deltas`, for the rows of the last pass."""
+    if count == 1 and not (to_inputs or memory.layers[0].stride):
+        squared_norm = adam_step_on_one_row(memory)
+    else:
+        _backward(memory, count, to_inputs)
+        squared_norm = adam_step(memory)
+    if not math.isfinite(squared_norm):
+        raise FloatingPointError(DIVERGED)

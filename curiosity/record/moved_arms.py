@@ -14,7 +14,8 @@ def described_today(description: dict[str, Any]) -> dict[str, Any]:
     function, settings = description["function"], description["settings"]
     if function == _TRAIN:
         probe = "fixtures.maze_probe.MazeProbe" if _is_maze_protocol(settings) else None
-        settings = dict(sorted(({"measure": probe} | settings).items()))
+        added = {"measure": probe, "backend": "numba", "device": "cpu"}
+        settings = dict(sorted((added | settings).items()))
     return {"function": _MOVED_FUNCTIONS.get(function, function), "settings": settings}
 
 

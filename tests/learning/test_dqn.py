@@ -5,7 +5,7 @@ import pytest
 
 from curiosity.agents import DQN, Training
 from curiosity.agents.priorities import SUM
-from curiosity.agents.replay import REACHED, START, Step
+from curiosity.agents.replay import REACHED, START, STEP, Window, store
 from curiosity.nn import Trunk
 from fixtures.protocols import protocol
 from tests.learning.corridor import Corridor, PaysForPosition
@@ -53,8 +53,9 @@ def test_a_time_out_is_bootstrapped_from_the_last_observation():
 def test_the_bonus_reaches_the_td_target_unless_masked(masked, last_bonus):
     corridor = {"length": 2, "pay": 0}
     learner = trained(300, PaysForPosition, corridor, eta=0.01, masked=masked, learning_rate=0.01)
-    learner.act(np.zeros(1, np.float32), None)
-    assert learner._values.max() == pytest.approx(1 + 0.5 * last_bonus, abs=0.05)
+    first_steps = np.arange(len(learner.replay))[-8::2]
+    assert learner.replay.transitions["gain"][first_steps].tolist() == [1 + 0.5 * last_bonus] * 4
+    assert abs(learner.q.learn(learner.replay.rings, first_steps, np.ones(4))).max() < 0.05
     results = learner.results()
     assert (results["mean_bonus"], results["terminal_bonus"]) == (1, 2)
     assert results["terminal_bonus_learned_from"] == last_bonus
@@ -66,9 +67,30 @@ def test_new_entries_get_the_highest_priority_so_far():
     replay = trained(replay="prioritised", replay_updates=0, priority_exponent=1.0).replay
     rng = np.random.default_rng(0)
     replay.reprioritise(replay.sample(rng)[0][:1], np.array([-8.99]))
-    replay.add([Step(np.zeros(1), 0, 0.0, 0.0, np.ones(1), False, False)], foundational=False)
+    store(replay.rings, Window(np.zeros(1, STEP), np.zeros((2, 1), np.float32)), 0, 1, False)
     replay.sample(rng)
     assert replay.tree[len(replay.tree) // 2 + 6, SUM] == pytest.approx(9)
+
+
+def test_priorities_follow_the_errors_up_to_the_cap_and_beta_rises():
+    settings = {"priority_exponent": 0.5, "priority_offset": 1.0, "priority_cap": 4.0}
+    replay = trained(replay="prioritised", replay_updates=0, beta_step=0.3, **settings).replay
+    rng = np.random.default_rng(0)
+    replay.sample(rng)
+    replay.reprioritise(np.arange(3), np.array([3.0, -8, 99]))
+    priorities = replay.tree[len(replay.tree) // 2 :, SUM]
+    assert priorities[:6].tolist() == [2, 3, 4, 1, 1, 1]
+    slots, weights = replay.sample(rng)
+    np.testing.assert_allclose(weights, 1 / priorities[slots])
+
+
+def test_the_target_and_the_learning_rate_follow_their_schedules():
+    late = {"late_learning_rate": 1e-5, "late_after": 0.5}
+    for games, copied in ((2, False), (3, True)):
+        q = trained(games, target_every=3, target_rate=1.0, **late).q
+        assert np.array_equal(q.network.parameters()[0], q.target.parameters()[0]) == copied
+        assert q.network.memory.optimiser["learning_rate"] == 1e-5
+    assert trained(1, **late).q.network.memory.optimiser["learning_rate"] == 3e-4
 
 
 def test_uniform_replay_waits_for_a_batch_and_draws_without_replacement():

@@ -8,7 +8,27 @@ from hypothesis import strategies as st
 
 from curiosity.nn import Adam, Network, Trunk, similar_together
 from curiosity.nn.adam import SLEEP_AFTER
-from tests.learning.reference.networks import PlainNetwork, descend
+from curiosity.nn.torch_network import Descent, TorchTrunk, linear
+from tests.learning.torch_layers import arrays
+
+
+class PlainNetwork(torch.nn.Module):
+    def __init__(self, input_shape, trunk, heads, rng, stream=0):
+        super().__init__()
+        self.trunk = TorchTrunk(input_shape, trunk, rng)
+        if stream:
+            self.trunk.layers.extend(
+                [linear(self.trunk.size, stream * len(heads), rng), torch.nn.ReLU()]
+            )
+        sizes = heads if stream or not heads else [sum(heads)]
+        self.heads = torch.nn.ModuleList(linear(stream or self.trunk.size, n, rng) for n in sizes)
+
+    def forward(self, inputs):
+        features = self.trunk(inputs)
+        if not self.heads:
+            return features
+        parts = zip(self.heads, features.chunk(len(self.heads), 1), strict=True)
+        return torch.cat([head(part) for head, part in parts], 1)
 
 
 def close(found, expected):
@@ -41,19 +61,27 @@ def test_outputs_and_gradients_equal_autograd(shape, rows, density):
     input_shape, trunk, heads, stream = shape
     rng = np.random.default_rng(0)
     network = Network(input_shape, trunk, heads, rng, stream=stream)
-    plain = PlainNetwork(network)
+    plain = PlainNetwork(input_shape, trunk, heads, np.random.default_rng(0), stream)
     size = rows, network.inputs
     inputs = (rng.normal(size=size) * (rng.random(size) < density)).astype(np.float32)
     plain_inputs = torch.tensor(inputs, requires_grad=True)
+    smooth = np.ones(rows, bool)  # rounding can put an input on either side of a ReLU's corner
+
+    def note_corners(_, inputs):
+        smooth[(inputs[0].abs() < 1e-7).flatten(1).any(1).numpy()] = False
+
+    for layer in plain.modules():
+        if isinstance(layer, torch.nn.ReLU):
+            layer.register_forward_pre_hook(note_corners)
     expected, found = plain(plain_inputs), network.forward(inputs)
     columns = outputs_of(network, heads, found)
     close(found[:, columns], expected.detach().numpy())
 
-    slope = rng.normal(size=expected.shape).astype(np.float32)
+    slope = rng.normal(size=expected.shape).astype(np.float32) * smooth[:, None]
     expected.backward(torch.tensor(slope))
     network.output_gradient()[:, columns] = slope
     network.learn(to_inputs=True)
-    for ours, theirs in zip(network.gradients(), plain.arrays("grad"), strict=True):
+    for ours, theirs in zip(network.gradients(), arrays(plain, "grad"), strict=True):
         close(ours, theirs)
     if not trunk.convolutions:
         close(network.input_gradient(), plain_inputs.grad.numpy())
@@ -64,8 +92,8 @@ def test_outputs_and_gradients_equal_autograd(shape, rows, density):
 def test_adam_equals_torch_while_a_row_sleeps_and_wakes(rows, max_norm):
     rng = np.random.default_rng(1)
     network = Network((6,), Trunk((20, 9)), (2,), rng, Adam(1e-3, 1e-6, max_norm))
-    plain = PlainNetwork(network)
-    optimiser = torch.optim.Adam(plain.parameters(), 1e-3, eps=1e-6)
+    plain = PlainNetwork((6,), Trunk((20, 9)), (2,), np.random.default_rng(1))
+    descent = Descent(plain.parameters(), Adam(1e-3, 1e-6, max_norm))
     for step in range(2 * SLEEP_AFTER + 40):
         inputs = rng.normal(size=(rows, 6)).astype(np.float32)
         inputs[:, 0] *= not 20 < step < 2 * SLEEP_AFTER
@@ -73,8 +101,8 @@ def test_adam_equals_torch_while_a_row_sleeps_and_wakes(rows, max_norm):
         network.output_gradient()[:] = errors
         network.learn()
         loss = (plain(torch.tensor(inputs)) - torch.tensor(inputs[:, :2])).square().sum() / 2
-        descend(optimiser, loss, max_norm)
-    for ours, theirs in zip(network.parameters(), plain.arrays(), strict=True):
+        descent.step(loss)
+    for ours, theirs in zip(network.parameters(), arrays(plain), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=5e-6)
 
 
