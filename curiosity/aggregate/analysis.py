@@ -96,7 +96,7 @@ def analyse(arms: Mapping[str, ArmTasks], choices: Choices, notes: Sequence[str]
         {name: {task: _summary(runs) for task, runs in arm.items()} for name, arm in arms.items()},
         sweeps,
         missing_tasks(arms),
-        [*describe_gaps(arms, suites), *dict.fromkeys(notes)],
+        [*describe_gaps(arms, suites), *notes],
     )
 
 

@@ -1,11 +1,11 @@
 """Figures as wide as one column of a two-column paper, with type of 7 points or more."""
 
 import math
-import textwrap
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import batched
+from itertools import takewhile
 from typing import Any
 
 import matplotlib.style
@@ -17,9 +17,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from curiosity.aggregate.measures import Bounded, Trace
 from curiosity.aggregate.ranking import Pairing
 from curiosity.report.figures.style import INK, MUTED, RULE, SERIES, STYLE, fit, text_width
+from curiosity.report.markup import one_line
 
 _WIDTH = 3.25  # inches
 _TYPE = 7
+_LONG_NAME = 22
 _MARKERS = "osD^vPX*"
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _PAPER = {
@@ -50,18 +52,19 @@ def looks_of(arms: Sequence[str]) -> Looks:
     """Arms differ in marker and dashes as well as in colour, so that grey print shows them too."""
     return {
         name: {
+            "label": label,
             "color": SERIES[n % len(SERIES)],
             "marker": _MARKERS[n % len(_MARKERS)],
             "linestyle": _DASHES[n % len(_DASHES)],
         }
-        for n, name in enumerate(arms)
+        for n, (name, label) in enumerate(zip(arms, _short_names(arms), strict=True))
     }
 
 
 def aggregate_chart(panels: Mapping[str, Mapping[str, Bounded]], looks: Looks) -> Figure:
     """A panel for each title, and in it a row for each arm."""
     names = list(next(iter(panels.values())))
-    labels = [_label(name, 20) for name in names]
+    labels = [looks[name]["label"] for name in names]
     columns = 1 if len(panels) == 3 or max(map(len, labels)) > 12 else 2
     rows = math.ceil(len(panels) / columns)
     figure = _figure(rows * (0.45 + _rows_height(labels)))
@@ -73,9 +76,10 @@ def aggregate_chart(panels: Mapping[str, Mapping[str, Bounded]], looks: Looks) -
     return figure
 
 
-def improvement_chart(pairs: Sequence[Pairing]) -> Figure:
-    labels = [f"{_label(p.first, 22)} > {_label(p.second, 22)}" for p in pairs]
-    labels = [label.replace(" > ", "\n> ") if len(label) > 24 else label for label in labels]
+def improvement_chart(pairs: Sequence[Pairing], arms: Looks) -> Figure:
+    names = [(arms[pair.first]["label"], arms[pair.second]["label"]) for pair in pairs]
+    joint = "\n> " if max(len(a + b) for a, b in names) > _LONG_NAME else " > "
+    labels = [joint.join(pair) for pair in names]
     figure = _figure(0.5 + _rows_height(labels))
     axes = figure.subplots()
     looks = [
@@ -99,7 +103,7 @@ def profile_chart(traces: Mapping[str, Trace], looks: Looks, score: str) -> Figu
 def efficiency_chart(traces: Mapping[str, Trace], looks: Looks, score: str, steps: bool) -> Figure:
     figure, axes = _lines(traces, looks)
     axes.set_xlabel("Steps" if steps else "Share of each task's steps")
-    axes.set_ylabel(_label(f"IQM of {score}", 28))
+    axes.set_ylabel(_label(f"IQM of {score}", 32))
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if steps else PercentFormatter(1))
     return figure
 
@@ -109,16 +113,29 @@ def _figure(height: float) -> Figure:
 
 
 def _label(words: str, characters: int) -> str:
-    """On at most two full lines, and shortened in the middle, since sweeps differ at the end."""
-    line = fit(words, text_width("x" * (2 * characters - 3)))
-    lines = textwrap.wrap(line, characters)
-    return "\n".join(
-        lines if len(lines) < 3 else map("".join, batched(line, characters, strict=False))
-    )
+    return fit(words, text_width("x" * characters) + 1)
+
+
+def _short_names(arms: Sequence[str]) -> list[str]:
+    """Long names lose the words that all share, and if need be their middles."""
+    if max(map(len, arms)) <= _LONG_NAME:
+        return [one_line(name) for name in arms]
+    words = [re.findall(r"[^_/, ]+|.", one_line(name)) for name in arms]
+    if len(arms) > 1:
+        start, end = (
+            len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
+            for rows in (words, map(reversed, words))
+        )
+        if start + end < min(map(len, words)):
+            words = [["…" * bool(start), *w[start : len(w) - end], "…" * bool(end)] for w in words]
+    short = [_label("".join(parts), _LONG_NAME) for parts in words]
+    if len(set(short)) == len(short):
+        return short
+    return [f"{row}. {name}" for row, name in enumerate(short, start=1)]  # its row in the tables
 
 
 def _rows_height(labels: Sequence[str]) -> float:
-    return len(labels) * (0.04 + 0.115 * max(1 + label.count("\n") for label in labels))
+    return len(labels) * (0.02 + 0.135 * max(1 + label.count("\n") for label in labels))
 
 
 def _interval_rows(
@@ -143,7 +160,7 @@ def _interval_rows(
 
 
 def _lines(traces: Mapping[str, Trace], looks: Looks) -> tuple[Figure, Axes]:
-    labels = [_label(name, 42) for name in traces]
+    labels = [looks[name]["label"] for name in traces]
     most = min(3, max(1, 50 // (max(map(len, labels)) + 7)))
     columns = math.ceil(len(labels) / math.ceil(len(labels) / most))
     figure = _figure(2.2 + _rows_height(labels[: math.ceil(len(labels) / columns)]))
@@ -154,6 +171,8 @@ def _lines(traces: Mapping[str, Trace], looks: Looks) -> tuple[Figure, Axes]:
         look = looks[name]
         lines += axes.plot(trace.x, trace.estimate, **look, lw=1.1, ms=3.2, markevery=marked)
         axes.fill_between(trace.x, trace.low, trace.high, color=look["color"], alpha=shade, lw=0)
+        for run in trace.runs:
+            axes.plot(trace.x, run, color=look["color"], alpha=0.35, lw=0.4)
     axes.grid()
     axes.margins(x=0.01)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))

@@ -1,6 +1,6 @@
 """Sample efficiency: the interquartile mean at steps that every run of every arm reached."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,6 +49,8 @@ def efficiency_of(suite: Suite, level: float) -> Efficiency | None:
         ]
         band = middle_mean_band(np.concatenate(tasks, axis=-1), Strata.of(tasks), level)
         traces[name] = Trace.of(grid, band)
+        if len(tasks) == 1 and np.isinf(band.low).all():
+            traces[name] = replace(traces[name], runs=tasks[0].T.tolist())
     return Efficiency(in_steps, traces)
 
 

@@ -59,10 +59,12 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \raggedright
-\newsavebox{\tablebox}
-\newcommand{\fitted}[1]{\sbox{\tablebox}{\small #1}%
-  \ifdim\wd\tablebox>\linewidth\resizebox{\linewidth}{!}{\usebox{\tablebox}}%
-  \else\usebox{\tablebox}\fi}
+\newsavebox{\shown}
+\newcommand{\fitted}[1]{\sbox{\shown}{\small #1}%
+  \ifdim\wd\shown>\linewidth\sbox{\shown}{\resizebox{\linewidth}{!}{\usebox{\shown}}}\fi
+  \ifdim\dimexpr\ht\shown+\dp\shown\relax>.9\textheight
+    \sbox{\shown}{\resizebox*{!}{.9\textheight}{\usebox{\shown}}}\fi
+  \usebox{\shown}}
 \begin{document}"""
 
 
@@ -92,7 +94,7 @@ def _latex(block: Block) -> str:
         case Heading(words, depth):
             return f"\\{'sub' * (depth - 1)}section*{{{escaped(words)}}}"
         case Grid():
-            tables = (f"\\fitted{{{tabular(page).strip()}}}" for page in _pages(block))
+            tables = (tabular(page).strip() for page in _pages(block))
             return "\n\n".join(_captioned(table, block.caption) for table in tables)
         case Chart(stem, caption):
             return _captioned(f"\\includegraphics{{figures/{stem}.pdf}}", caption)
@@ -102,7 +104,7 @@ def _latex(block: Block) -> str:
 def _captioned(content: str, caption: str) -> str:
     """No float, of which LaTeX can hold back only so many."""
     return (
-        f"\\begin{{minipage}}{{\\linewidth}}\\centering\n{content}\\par\\smallskip\n"
+        f"\\begin{{minipage}}{{\\linewidth}}\\centering\n\\fitted{{{content}}}\\par\\smallskip\n"
         f"{{\\small {escaped(caption)}\\par}}\n\\end{{minipage}}\\par\\medskip"
     )
 

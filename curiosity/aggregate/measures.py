@@ -41,10 +41,12 @@ class Trace:
     estimate: list[float]
     low: list[float]
     high: list[float]
+    runs: Sequence[list[float]] = ()
+    """Shown instead of a band, where they are too few for one."""
 
     @classmethod
     def of(cls, x: Values, band: Band) -> Trace:
-        return cls(x.tolist(), *(part.tolist() for part in band))
+        return cls(x.tolist(), band.estimate.tolist(), band.low.tolist(), band.high.tolist())
 
 
 def aggregates_of(tasks: Sequence[Values], level: float, target: float) -> dict[str, Bounded]:

@@ -44,6 +44,10 @@ def read_scales(path: Path, encoding: str = "utf-8-sig", decimal: str | None = N
     decimal = decimal or decimal_shown_by(cell for _, *cells in entries for cell in cells)
     scales: Scales = {}
     for task, *cells in entries:
+        if not task.strip():
+            raise DataError(
+                f"{path}: the row with the scores {cells[0]!r} and {cells[1]!r} names no task."
+            )
         low, high = (_number(cell, decimal, f"{path}, task {task!r}") for cell in cells)
         if low >= high:
             raise DataError(

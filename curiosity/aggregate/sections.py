@@ -34,9 +34,8 @@ def document(analysis: Analysis) -> Iterator[Block]:
     yield (
         f"Intervals are at the {format_level(analysis.choices.level)} level. They hold the tasks "
         "fixed and treat the seeds as the only chance, and each allows for one run that the sample "
-        "missed. For the mean and the median, that run is taken to lie within "
-        f"{UNSEEN_DEVIATIONS} standard deviations of its task's mean, or as far out as any run, "
-        "and not below 0 if no run is negative."
+        "missed. For the mean and the median, that run is taken to lie within about "
+        f"{UNSEEN_DEVIATIONS} standard deviations, and not below 0 if no run is negative."
         + " Lower values are better."
         * analysis.choices.lower_is_better
     )
@@ -71,7 +70,7 @@ def _suite_blocks(analysis: Analysis, suite: SuiteAnalysis, prefix: str) -> Iter
     yield Chart(f"{prefix}aggregates", caption, charts.aggregate_chart(panels, looks))
     if suite.improvement:
         yield _ranking_table(analysis, suite, prefix)
-        yield from _improvement_blocks(suite, level, prefix)
+        yield from _improvement_blocks(suite, looks, level, prefix)
     bands = f"with pointwise {level} bands where the runs are enough.{leading(_MOST_LINES)}"
     profiles = {name: suite.profiles[name] for name in names[:_MOST_LINES]}
     caption = f"Performance profiles: the share of runs above each threshold, {bands}"
@@ -80,6 +79,7 @@ def _suite_blocks(analysis: Analysis, suite: SuiteAnalysis, prefix: str) -> Iter
         traces = {name: suite.efficiency.arms[name] for name in profiles}
         figure = charts.efficiency_chart(traces, looks, score, suite.efficiency.in_steps)
         caption = f"Sample efficiency: the IQM during training, {bands}"
+        caption += " Faint lines are single runs." * any(trace.runs for trace in traces.values())
         yield Chart(f"{prefix}efficiency", caption, figure)
     yield _task_table(analysis, names, suite.tasks, f"{prefix}tasks", f"{suite.name}/")
 
@@ -123,7 +123,9 @@ def _ranking_table(analysis: Analysis, suite: SuiteAnalysis, prefix: str) -> Gri
     return Grid(f"{prefix}ranking", caption, ["Rank", "Arm", "Cannot be told apart from"], rows)
 
 
-def _improvement_blocks(suite: SuiteAnalysis, level: str, prefix: str) -> Iterator[Block]:
+def _improvement_blocks(
+    suite: SuiteAnalysis, looks: charts.Looks, level: str, prefix: str
+) -> Iterator[Block]:
     def chosen(most: int) -> tuple[list[Pairing], str]:
         words = (
             "The chance that a run of the first arm beats a run of the second on a random task, "
@@ -145,7 +147,7 @@ def _improvement_blocks(suite: SuiteAnalysis, level: str, prefix: str) -> Iterat
     yield Grid(f"{prefix}improvement", caption, header, rows, range(2, 3))
     pairs, caption = chosen(_MOST_PAIRED_IN_A_CHART)
     caption += " A filled mark is a pair that is told apart after allowing for all the comparisons."
-    yield Chart(f"{prefix}improvement", caption, charts.improvement_chart(pairs))
+    yield Chart(f"{prefix}improvement", caption, charts.improvement_chart(pairs, looks))
 
 
 def _task_table(

@@ -35,6 +35,18 @@ class TaskRuns:
         return replace(self, seeds=[self.seeds[p] for p in kept], raw=self.raw[kept], curves=curves)
 
 
+def reading_notes(arms: Sequence[RecordedArm]) -> list[str]:
+    """The reader's notes, with one that it makes of every arm given once."""
+    common = [{note.removeprefix(f"{arm.label} ") for note in arm.notes} for arm in arms]
+    shared = set.intersection(*common) if len(arms) > 1 else set()
+    notes = []
+    for arm in arms:
+        for note in arm.notes:
+            rest = note.removeprefix(f"{arm.label} ")
+            notes.append(f"Every arm {rest}" if rest != note and rest in shared else note)
+    return list(dict.fromkeys(notes))
+
+
 def runs_by_task(arm: RecordedArm, metric: str) -> dict[str, TaskRuns]:
     """Each task's runs in the order of their seeds, whatever their order in the file."""
     values = arm.values(metric)

@@ -9,7 +9,7 @@ from curiosity.errors import CuriosityError
 lazy from curiosity.aggregate.analysis import Analysis, Choices, analyse
 lazy from curiosity.aggregate.normalising import read_scales, with_scales
 lazy from curiosity.aggregate.publishing import as_json, show, write_folder
-lazy from curiosity.aggregate.task_runs import ArmTasks, runs_by_task
+lazy from curiosity.aggregate.task_runs import ArmTasks, reading_notes, runs_by_task
 lazy from curiosity.results import read_results
 
 
@@ -77,4 +77,4 @@ def _analyse(options: argparse.Namespace) -> Analysis:
     arms: dict[str, ArmTasks] = {arm.label: runs_by_task(arm, choices.metric) for arm in recorded}
     if scales is not None:
         arms = with_scales(arms, scales, options.normalise)
-    return analyse(arms, choices, [note for arm in recorded for note in arm.notes])
+    return analyse(arms, choices, reading_notes(recorded))

@@ -47,8 +47,7 @@ def optimality_gap(scores: Values, strata: Strata, level: float, target: float =
         return _open(estimate)
     unit = unit_of(np.maximum(gaps, abs(target)))
     gaps, capped = gaps / unit, np.minimum(scores, target) / unit
-    # Runs that all reach the target have no spread, yet another could fail, and score 0.
-    far = np.minimum(_floors(capped, strata, natural_floor(scores)), 0)
+    far = _floors(capped, strata, natural_floor(scores))
     low = lowest_mean(gaps, strata, 0.0, strata.draws, level)
     high = -lowest_mean(-gaps, strata, np.minimum(far - target / unit, 0), strata.draws, level)
     return Band(estimate, low * unit[..., 0], np.where(high > 0, high * unit[..., 0], np.inf))
@@ -83,10 +82,13 @@ def _in_units_of(scores: Values, estimate: Values, low: Values, negated_high: Va
 
 
 def _floors(scores: Values, strata: Strata, limit: Values | float) -> Values:
-    """How low an unseen run of each task may lie: at least as low as any run of any task."""
+    """How low an unseen run of each task may lie: at the limit, if there is one.
+
+    Runs that collapse do so to about 0, however steady the others are.
+    """
     deviation = np.sqrt(strata.task_variances(scores).mean(axis=-1, keepdims=True))
     far = strata.task_means(scores) - UNSEEN_DEVIATIONS * deviation
-    return np.clip(far, limit, scores.min(axis=-1, keepdims=True))
+    return np.where(np.isfinite(limit), limit, np.minimum(far, scores.min(-1, keepdims=True)))
 
 
 def _lowest_median(scores: Values, strata: Strata, limit: Values | float, level: float) -> Values:

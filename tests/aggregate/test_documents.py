@@ -11,6 +11,7 @@ from PIL import Image
 
 from curiosity.aggregate import latex
 from curiosity.aggregate.blocks import Grid
+from curiosity.aggregate.charts import looks_of
 from curiosity.cli import main
 
 NAMES = [r"\input{x} 100% $a_b$ & #1 ^~", "[b]<img src=x>|*DrQ(ε)* é--中", "_third"]
@@ -94,3 +95,10 @@ def test_the_output_never_replaces_an_input(results, refusal, tmp_path):
     arguments = results({"a": [[1, 2, 4]]}), "--normalise", scales, "--output", tmp_path
     assert "would replace" in refusal(*arguments)
     assert scales.read_text() == text and not (tmp_path / "aggregate.md").exists()
+
+
+def test_long_names_stay_apart_in_a_figure():
+    sweep = [f"ppo_continuous_action_lr={rate}_entropy=0.01_clip=0.2" for rate in (1, 2)]
+    assert [look["label"] for look in looks_of(sweep).values()] == ["…lr=1…", "…lr=2…"]
+    labels = {look["label"] for look in looks_of([*sweep, "sac"]).values()}
+    assert len(labels) == 3 and max(map(len, labels)) <= 25

@@ -81,3 +81,8 @@ def test_a_run_that_never_arrives_moves_only_what_depends_on_it():
     assert found["mean"].estimate == found["mean"].high == math.inf > found["mean"].low
     never[:, 10:] = math.inf
     assert aggregates_of(list(never), 0.95, 1)["iqm"].estimate == math.inf
+
+
+def test_steady_runs_leave_room_for_one_that_collapses():
+    found = aggregates_of(list(0.95 + A[:3, :5] / 1000), 0.95, 1)
+    assert found["mean"].low < 0.75 and found["optimality_gap"].high > 0.25
