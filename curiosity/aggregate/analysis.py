@@ -15,7 +15,8 @@ from curiosity.aggregate.task_runs import ArmTasks, TaskRuns
 from curiosity.errors import DataError, SettingError
 from curiosity.stats.interval import check_level
 from curiosity.stats.middle_half import runs_needed
-from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Strata
+from curiosity.stats.sample import Sample
+from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Limits, Strata
 from curiosity.text import list_some
 
 MOST_ARMS = 200
@@ -28,6 +29,7 @@ class Choices:
     level: float = 0.95
     normalised: bool = False
     target: float | None = None
+    range: Limits = None
     lower_is_better: bool = False
     sweeps: Sequence[str] = ()
 
@@ -35,6 +37,8 @@ class Choices:
         check_level(self.level)
         if self.target is not None and not math.isfinite(self.target):
             raise SettingError(f"--target must be a finite number; got {self.target}")
+        if self.range and not -math.inf < self.range[0] < self.range[1] < math.inf:
+            raise SettingError(f"--range takes a finite low and a higher high; got {self.range}")
 
     @property
     def sign(self) -> int:
@@ -77,6 +81,8 @@ class Analysis:
 
 
 def analyse(arms: Mapping[str, ArmTasks], choices: Choices, notes: Sequence[str] = ()) -> Analysis:
+    if choices.range:
+        _refuse_outside(arms, choices.metric, *choices.range)
     arms, sweeps = settle_sweeps(arms, choices.sweeps, choices.sign, choices.normalised)
     if len(arms) > MOST_ARMS:
         raise DataError(
@@ -100,14 +106,24 @@ def analyse(arms: Mapping[str, ArmTasks], choices: Choices, notes: Sequence[str]
     )
 
 
+def _refuse_outside(arms: Mapping[str, ArmTasks], metric: str, low: float, high: float) -> None:
+    for name, arm in arms.items():
+        for task, runs in arm.items():
+            sample = Sample(runs.scores, name, metric, runs.seeds, [task] * len(runs.seeds))
+            outside = (sample.values < low) | (sample.values > high)
+            sample.refuse(outside, f"a score is outside --range {low:g} {high:g}")
+
+
 def _analyse_suite(suite: Suite, choices: Choices, target: float, pairs: int) -> SuiteAnalysis:
     level = choices.level
     ranking, improvement = rank(suite.arms, level, pairs, choices.sign)
     scores = {s.arm: [runs.scores for runs in suite.arms[s.arm].values()] for s in ranking}
-    aggregates = {name: aggregates_of(tasks, level, target) for name, tasks in scores.items()}
+    aggregates = {
+        name: aggregates_of(tasks, level, target, choices.range) for name, tasks in scores.items()
+    }
     pooled = np.concatenate([task for tasks in scores.values() for task in tasks])
     thresholds = thresholds_for(pooled)
-    notes = suite.unequal_seeds() + _few_runs(scores, aggregates, level)
+    notes = suite.unequal_seeds() + _few_runs(scores, aggregates, choices)
     has_target = choices.normalised or choices.target is not None
     shows_gap = has_target or bool(np.median(np.abs(pooled)) < _LOOKS_NORMALISED)
     if not shows_gap and not choices.lower_is_better:
@@ -131,17 +147,19 @@ def _analyse_suite(suite: Suite, choices: Choices, target: float, pairs: int) ->
 
 
 def _few_runs(
-    scores: Mapping[str, list[np.ndarray]], found: Mapping[str, dict[str, Bounded]], level: float
+    scores: Mapping[str, list[np.ndarray]],
+    found: Mapping[str, dict[str, Bounded]],
+    choices: Choices,
 ) -> list[str]:
-    needed = runs_needed(level)
+    needed = runs_needed(choices.level)
     arms_by_note: dict[str, list[str]] = {}
     for name, tasks in scores.items():
         strata = Strata.of(tasks)
         if strata.seeds < FEWEST_SEEDS:
             note = f"Intervals need at least {FEWEST_SEEDS} seeds on every task"
         elif strata.draws < needed and math.isinf(found[name]["iqm"].low):
-            note = f"An interval for the IQM needs {needed} runs"
-        elif strata.draws < needed:
+            note = f"An interval for the IQM needs {needed} runs, or the scores' --range"
+        elif strata.draws < needed and not choices.range:
             note = (
                 f"With fewer than {needed} runs, the IQM's interval assumes that an unseen run "
                 f"lies within {UNSEEN_DEVIATIONS} standard deviations of the mean of all runs"

@@ -9,8 +9,8 @@ import numpy as np
 
 from curiosity import stats
 from curiosity.stats.middle_half import middle_mean_band
-from curiosity.stats.sample import Values
-from curiosity.stats.strata import Band, Strata
+from curiosity.stats.sample import Values, is_binary
+from curiosity.stats.strata import Band, Limits, Strata
 from curiosity.stats.task_means import (
     mean_over_tasks,
     median_over_tasks,
@@ -49,14 +49,18 @@ class Trace:
         return cls(x.tolist(), band.estimate.tolist(), band.low.tolist(), band.high.tolist())
 
 
-def aggregates_of(tasks: Sequence[Values], level: float, target: float) -> dict[str, Bounded]:
+def aggregates_of(
+    tasks: Sequence[Values], level: float, target: float, limits: Limits = None
+) -> dict[str, Bounded]:
     """Each of `TITLES`."""
-    one_task = len(tasks) == 1  # Then these are the mean that `curiosity compare` gives.
+    plain = len(tasks) == 1 and not limits  # Then it is the mean that `curiosity compare` gives.
+    if not limits and all(is_binary(task).all() for task in tasks):
+        limits = 0.0, 1.0
     methods: dict[str, _Method] = {
-        "iqm": middle_mean_band,
-        "mean": _plain_mean if one_task else mean_over_tasks,
-        "median": _plain_mean if one_task else median_over_tasks,
-        "optimality_gap": partial(optimality_gap, target=target),
+        "iqm": partial(middle_mean_band, limits=limits),
+        "mean": _plain_mean if plain else partial(mean_over_tasks, limits=limits),
+        "median": _plain_mean if plain else partial(median_over_tasks, limits=limits),
+        "optimality_gap": partial(optimality_gap, limits=limits, target=target),
     }
     return {name: _allowing_never(method, tasks, level) for name, method in methods.items()}
 

@@ -34,8 +34,7 @@ def document(analysis: Analysis) -> Iterator[Block]:
     yield (
         f"Intervals are at the {format_level(analysis.choices.level)} level. They hold the tasks "
         "fixed and treat the seeds as the only chance, and each allows for one run that the sample "
-        "missed. For the mean and the median, that run is taken to lie within about "
-        f"{UNSEEN_DEVIATIONS} standard deviations, and not below 0 if no run is negative."
+        f"missed. {_bound(analysis)}"
         + " Lower values are better."
         * analysis.choices.lower_is_better
     )
@@ -82,6 +81,15 @@ def _suite_blocks(analysis: Analysis, suite: SuiteAnalysis, prefix: str) -> Iter
         caption += " Faint lines are single runs." * any(trace.runs for trace in traces.values())
         yield Chart(f"{prefix}efficiency", caption, figure)
     yield _task_table(analysis, names, suite.tasks, f"{prefix}tasks", f"{suite.name}/")
+
+
+def _bound(analysis: Analysis) -> str:
+    if limits := analysis.choices.range:
+        return "Every score is taken to lie from {:g} to {:g}.".format(*limits)
+    return (
+        "For the mean and the median, that run is taken to lie within about "
+        f"{UNSEEN_DEVIATIONS} standard deviations, and not below 0 if no run is negative."
+    )
 
 
 def _score(analysis: Analysis) -> str:

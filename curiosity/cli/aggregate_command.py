@@ -27,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--arms", nargs="+", metavar="ARM", help="default: all")
     add("--normalise", "--normalize", type=Path, metavar="FILE", help="a CSV of task, low, high")
     add("--target", type=float, metavar="X", help="of the optimality gap (default: 1)")
+    add("--range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of possible scores")
     add("--lower-is-better", action="store_true", help="for a cost or a time")
     add("--confidence", type=float, default=0.95, help="default: 0.95")
     add(
@@ -71,6 +72,7 @@ def _analyse(options: argparse.Namespace) -> Analysis:
         level=options.confidence,
         normalised=scales is not None,
         target=options.target,
+        range=options.range and tuple(options.range),
         lower_is_better=options.lower_is_better,
         sweeps=options.sweep,
     )

@@ -15,9 +15,10 @@ from curiosity.stats.strata import (
     FEWEST_SEEDS,
     UNSEEN_DEVIATIONS,
     Band,
+    Limits,
     Strata,
+    both_sides,
     lowest_mean,
-    natural_floor,
     unit_of,
 )
 
@@ -39,14 +40,15 @@ def middle_mean(scores: Values, strata: Strata) -> Values:
     return middle[..., 0] + 2 * (kept * (ordered - middle)).sum(axis=-1)
 
 
-def middle_mean_band(scores: Values, strata: Strata, level: float) -> Band:
+def middle_mean_band(scores: Values, strata: Strata, level: float, limits: Limits = None) -> Band:
     estimate = middle_mean(scores, strata)
     if strata.seeds < FEWEST_SEEDS:
         return Band(estimate, estimate - np.inf, estimate + np.inf)
-    unit = unit_of(scores)
-    low = _lowest(scores / unit, strata, natural_floor(scores), level) * unit[..., 0]
-    high = -_lowest(-scores / unit, strata, -np.inf, level) * unit[..., 0]
-    return Band(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
+    low, negated_high = (
+        _lowest(side, strata, limit, bool(limits), level) * unit_of(scores)[..., 0]
+        for side, limit in both_sides(scores, limits)
+    )
+    return Band(estimate, np.minimum(low, estimate), np.maximum(-negated_high, estimate))
 
 
 def assumes_a_bound(scores: Values, strata: Strata, level: float) -> NDArray[np.bool_]:
@@ -59,12 +61,13 @@ def winsorised(scores: Values, strata: Strata) -> Values:
     return np.clip(scores, low, high)
 
 
-def _lowest(scores: Values, strata: Strata, limit: Values | float, level: float) -> Values:
+def _lowest(scores: Values, strata: Strata, limit: Values, known: bool, level: float) -> Values:
     inner = winsorised(scores, strata)
     draws, top = strata.independent_draws(inner), inner.max(axis=-1, keepdims=True)
     floors = _quantiles(scores, strata, _TRIED)
     least, spread = floors[..., -1:], scores.std(axis=-1, ddof=1, keepdims=True)
     far = np.clip(scores.mean(axis=-1, keepdims=True) - UNSEEN_DEVIATIONS * spread, limit, least)
+    far = limit if known else far
     enough = draws >= runs_needed(level)
     floors = np.concatenate([floors, np.where(enough[..., None], least, far)], axis=-1)
     # Samples hold few distinct floors, and a small one is quickest with all of them at once.
@@ -76,7 +79,7 @@ def _lowest(scores: Values, strata: Strata, limit: Values | float, level: float)
         lowest = np.minimum(lowest, (2 * mean - (floor + top)[..., 0] / 2).min(axis=0))
     # One task's few runs can all sit in one narrow hump, so their spread bounds nothing.
     bounded = (len(strata.counts) > 1) & (spread[..., 0] > 1e-6) & (draws >= 2 * FEWEST_SEEDS)
-    return np.where(enough | bounded, np.maximum(lowest, floors[..., -1]), -np.inf)
+    return np.where(enough | bounded | known, np.maximum(lowest, floors[..., -1]), -np.inf)
 
 
 def _ranked(scores: Values, strata: Strata) -> tuple[Values, Values]:

@@ -20,6 +20,9 @@ FEWEST_SEEDS = 3
 UNSEEN_DEVIATIONS = 12
 _MOST_FLIPS = 10_000  # Past this, t alone is enough.
 
+type Limits = tuple[float, float] | None
+"""The values that a run can take, if they are known."""
+
 
 class Band(NamedTuple):
     """An estimate and its interval's ends, for each sample."""
@@ -125,6 +128,12 @@ def unit_of(scores: Values) -> Values:
     return np.exp2(np.frexp(np.abs(scores).max(axis=-1, keepdims=True))[1])
 
 
-def natural_floor(scores: Values) -> Values:
-    """0 for a sample in which no run is negative, and otherwise no floor."""
-    return np.where(scores.min(axis=-1, keepdims=True) >= 0, 0.0, -np.inf)
+def both_sides(scores: Values, limits: Limits) -> list[tuple[Values, Values]]:
+    """The scores in `unit_of`, and then negated, each with the lowest value that a run can take.
+
+    An upper bound is a lower bound on the negated scores. Without limits, a run can take any
+    value, except that none is negative if none in the sample is.
+    """
+    natural = np.where(scores.min(axis=-1, keepdims=True) >= 0, 0.0, -np.inf), np.inf
+    (low, high), unit = limits or natural, unit_of(scores)
+    return [(scores / unit, low / unit), (-scores / unit, -high / unit)]

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu, trim_mean
+from scipy.stats import binom, mannwhitneyu, trim_mean
 
 from curiosity import stats
 from curiosity.aggregate.measures import aggregates_of
@@ -86,3 +86,27 @@ def test_a_run_that_never_arrives_moves_only_what_depends_on_it():
 def test_steady_runs_leave_room_for_one_that_collapses():
     found = aggregates_of(list(0.95 + A[:3, :5] / 1000), 0.95, 1)
     assert found["mean"].low < 0.75 and found["optimality_gap"].high > 0.25
+
+
+@pytest.mark.parametrize("tasks", [1, 3])
+def test_a_known_range_bounds_every_interval(results, aggregate, refusal, tasks):
+    file = results({"a": (runs := 900 + A[:tasks, :4])})
+    found = aggregate(file, "--range", 0, 1000)["arms"]["a"]
+    for name in ("iqm", "mean", "median"):
+        assert 0 < found[name]["low"] < runs.min() < runs.max() < found[name]["high"] <= 1000
+    assert "outside --range 0 900" in refusal(file, "--range", 0, 900)
+
+
+def test_with_a_range_one_task_s_exact_error_rate_is_kept_at_five_seeds():
+    found = [aggregates_of([5.0 + (np.arange(5) < n)], 0.95, 1, (5, 6)) for n in range(6)]
+    for rate in np.linspace(0.01, 0.99, 99):
+        chances = binom.pmf(range(6), 5, rate)
+        for name, truth in (("mean", 5 + rate), ("iqm", 5 + np.clip(2 * rate - 0.5, 0, 1))):
+            assert chances @ [each[name].low > truth + 1e-9 for each in found] <= 0.025
+            assert chances @ [each[name].high < truth - 1e-9 for each in found] <= 0.025
+
+
+def test_a_success_rate_stays_between_0_and_1():
+    found = aggregates_of(list((A > 0.6).astype(float)), 0.95, 1)
+    assert all(0 <= each.low <= each.high <= 1 for each in found.values())
+    assert found["mean"].low < found["mean"].estimate < 1
