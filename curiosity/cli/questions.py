@@ -3,7 +3,7 @@
 import argparse
 
 from curiosity import stats
-from curiosity.cli.reading_flags import add_reading_flags, default_metric, read_arms
+from curiosity.cli.reading_flags import add_reading_flags, asked_metric, read_arms
 from curiosity.errors import SettingError
 lazy from curiosity import Study
 lazy from curiosity.stats import Region
@@ -72,7 +72,7 @@ def judge_files(options: argparse.Namespace) -> Finding:
     arms = read_arms(options)
     estimand = estimand_of(options, len(arms))
     region = region_of(options, estimand)
-    metric = options.metric or default_metric(arms)
+    metric = asked_metric(options, arms)
     with Study() as study:
         ask = getattr(study, estimand)
         estimate = ask(metric, *arms, confidence=options.confidence)

@@ -1,21 +1,27 @@
-"""The flags that say how to read result files, and the arms that they give."""
+"""The flags that say how to read result files and their curves, and the arms that they give."""
 
 import argparse
 import os
+from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from curiosity.errors import SettingError
-lazy from curiosity.results import RecordedArm, read_results
-lazy from curiosity.results.read_options import quoted
-lazy from curiosity.results.recorded_arm import UNNAMED
-
-_ROLES = ("arm", "seed", "task", "step")
+lazy from curiosity.curves import AreaUnder, MeanOfLast, StepsToReach
+lazy from curiosity.results import RecordedArm, read_results, refuse_unequal_steps
+lazy from curiosity.results.read_options import CHOICES, ReadOptions, quoted
+lazy from curiosity.results.recorded_arm import UNNAMED, FileMetric
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     reading = parser.add_argument_group("reading the file")
-    for role in _ROLES:
+    reading.add_argument(
+        "--pattern", help="what the parts of a path are, such as '{task}__{arm}__{seed}__*'"
+    )
+    for role in ("arm", "seed", "task", "step"):
         reading.add_argument(f"--{role}-column", metavar="NAME")
+    reading.add_argument("--rows", choices=CHOICES["rows"], help="if no column says what they are")
+    reading.add_argument("--columns", choices=CHOICES["columns"], help="what the scores' are")
     reading.add_argument(
         "--step", type=step, help="a number, or 'end' for each run's own last (default: the last)"
     )
@@ -28,8 +34,25 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         help="read only these rows; may be repeated for other columns",
     )
     reading.add_argument("--files", metavar="PATTERN", help="in a folder, read only these files")
-    reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ','")
+    reading.add_argument("--allow-ties", action="store_true", help="accept runs that look copied")
+    reading.add_argument("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="'.' or ','")
     reading.add_argument("--encoding", help="default: utf-8")
+
+    curve = parser.add_argument_group("a run's value, if not its final one")
+    one_of = curve.add_mutually_exclusive_group()
+    one_of.add_argument(
+        "--last",
+        type=window,
+        metavar="N",
+        help="the mean of the last N points, or with N%% of that share of the steps",
+    )
+    one_of.add_argument("--last-steps", type=float, metavar="N", help="the mean over the last N")
+    one_of.add_argument("--area", action="store_true", help="the area under the curve, per step")
+    one_of.add_argument(
+        "--steps-to", type=float, metavar="X", help="the steps to reach X; never counts as worst"
+    )
+    curve.add_argument("--smooth", type=int, metavar="N", help="X must be the mean of N points")
+    curve.add_argument("--falling", action="store_true", help="X is reached from above")
 
 
 def step(text: str) -> float | str:
@@ -41,24 +64,39 @@ def condition(text: str) -> tuple[str, str]:
     return column, value
 
 
+def window(text: str) -> dict[str, Any]:
+    return {"share": float(text[:-1]) / 100} if text.endswith("%") else {"points": int(text)}
+
+
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `read_results` that the flags ask for."""
     if len(dict(options.where)) < len(options.where):
         raise SettingError("--where takes one value for each column.")
-    names = (*(f"{role}_column" for role in _ROLES), "step", "files", "decimal", "encoding")
-    reading = {name: value for name in names if (value := getattr(options, name)) is not None}
-    reading["where"] = dict(options.where)
-    return reading
+    given = {field.name: getattr(options, field.name) for field in fields(ReadOptions)}
+    given["where"] = dict(options.where)
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def default_metric(arms: list[RecordedArm]) -> str:
-
     metrics = [arm.only_metric() for arm in arms]
     return next((metric for metric in metrics if metric != UNNAMED), UNNAMED)
 
 
-def read_arms(options: argparse.Namespace) -> list[RecordedArm]:
+def asked_metric(options: argparse.Namespace, arms: list[RecordedArm]) -> FileMetric:
+    """What --metric and the curve flags ask for, once the arms are known to end together."""
+    name = options.metric or default_metric(arms)
+    refuse_unequal_steps(name, arms)
+    if options.steps_to is not None:
+        points = 1 if options.smooth is None else options.smooth
+        return StepsToReach(name, options.steps_to, points=points, falling=options.falling)
+    if options.smooth is not None or options.falling:
+        raise SettingError("--smooth and --falling go with --steps-to.")
+    if options.last or options.last_steps is not None:
+        return MeanOfLast(name, **(options.last or {"span": options.last_steps}))
+    return AreaUnder(name) if options.area else name
 
+
+def read_arms(options: argparse.Namespace) -> list[RecordedArm]:
     if len(options.arms) > 2:
         raise SettingError(f"Name at most two arms; got {len(options.arms)}.")
     reading = reading_options(options)
@@ -74,13 +112,15 @@ def read_arms(options: argparse.Namespace) -> list[RecordedArm]:
 
 
 def _is_another_source(first: str, second: str) -> bool:
-    """In `FILE A`, A may be an arm even if a folder of that name happens to be here."""
-    return os.path.exists(second) and os.path.isdir(first) == os.path.isdir(second)
+    """In `FOLDER A`, A is an arm even if it has a folder of its own there."""
+    is_inside = Path(first).resolve() in Path(second).resolve().parents
+    is_alike = os.path.isdir(first) == os.path.isdir(second)
+    return os.path.exists(second) and is_alike and not is_inside
 
 
 def _only_arm(path: str, reading: dict[str, Any]) -> RecordedArm:
-
     results = read_results(path if os.path.isdir(path) else [path], **reading)
     if len(results) != 1:
-        raise SettingError(f"{path} holds the arms {quoted(results)}. Name two after it.")
+        advice = results.advise("")
+        raise SettingError(f"{path} holds the arms {quoted(results)}. Name two after it. {advice}")
     return next(iter(results.values()))

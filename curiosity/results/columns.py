@@ -24,22 +24,27 @@ _NAMES = {
     "step": (
         "step timestep time_step global_step env_step training_step train_step frame",
         "steps timesteps total_timesteps num_timesteps timesteps_total total_steps env_steps "
-        "total_env_steps environment_steps frames",
+        "total_env_steps environment_steps frames num_env_steps_sampled_lifetime",
         "iteration iter training_iteration epoch update checkpoint generation",
-        "episode ep episode_number",
     ),
+    "episode": ("episode ep episode_number episode_id episode_idx episode_index eval_episode",),
     "state": ("state status",),
 }
+_COUNTS_TIME = re.compile(
+    r"(?:^|_)(?:time_?)?(?:step|epoch|iter|iteration|frame|episode|update)s?"
+    r"(?:_(?:id|idx|num|number|no|count|total))?$"
+)
 _GROUPS = {role: [set(names.split()) for names in groups] for role, groups in _NAMES.items()}
 
 
 @dataclass(frozen=True)
 class Roles:
-    arm: str | None
-    seed: str | None
-    task: str | None
-    step: str | None
-    state: str | None
+    arm: str | None = None
+    seed: str | None = None
+    task: str | None = None
+    step: str | None = None
+    episode: str | None = None
+    state: str | None = None
     step_is_a_total: bool = False
     """With one row a run, "steps" is a result, such as the time to solve; "step" is a position."""
 
@@ -57,8 +62,12 @@ def find_roles(table: Table) -> Roles:
     chosen = (options.arm_column, options.seed_column, options.task_column, options.step_column)
     given = [None if name is None else table.find(name) for name in chosen]
     free = [name for name in table.names if name not in given and table.sample(name)]
-    arm, seed, task, step = given
-    if seed is None and {"r", "l", "t"} <= set(table.names) <= {"r", "l", "t", INDEX}:
+    arm, seed, task, _ = given
+    if (
+        seed is None
+        and options.rows is None
+        and {"r", "l", "t"} <= set(table.names) <= {"r", "l", "t", INDEX}
+    ):
         raise table.error(
             "the rows are a monitor's episodes, and episodes are not seeds. End the file's name "
             "in monitor.csv, and give the folder that holds all the runs."
@@ -67,18 +76,37 @@ def find_roles(table: Table) -> Roles:
     # A column of scores may be called "agent" or "model" too.
     labelling = [name for name in free if _holds_labels(table, name, seed)]
     task = task or _recognise(table, "task", labelling)
-    step = step or _recognise(table, "step", [name for name in free if table.is_numeric(name)])
+    time = find_time(table, free)
     state = _recognise(table, "state", labelling)
     arm = arm or _recognise(table, "arm", labelling)
-    if arm is None and not _could_be_wide(table, seed, task, step):
-        arm = _unnamed_arm(table, [n for n in labelling if n not in (seed, task, step, state)])
-    if seed is None and (step is None or is_runs_table(table)):
+    keys = (task, time.step, time.episode)
+    if arm is None and options.columns != "arms" and not _could_be_wide(table, seed, *keys):
+        arm = _unnamed_arm(table, [n for n in labelling if n not in (seed, *keys, state)])
+    if seed is None and (not (time.step or time.episode) or is_runs_table(table)):
         # Beside a column of steps, such a column would number the steps.
         identifiers = ("name", "id") if is_runs_table(table) else ("id", "index", "idx")
         unused = [name for name in free if name != arm and _plain(name) in identifiers]
         seed = unused[0] if unused else None
-    is_total = bool(step and not options.step_column and _plain(step) in _GROUPS["step"][1])
-    return Roles(arm, seed, task, step, state, is_total)
+    roles = replace(time, arm=arm, seed=seed, task=task, state=state)
+    if seed is None and not (time.step or time.episode):
+        numeric = [name for name in free if name not in roles and table.is_numeric(name)]
+        clocks = [name for name in numeric if _COUNTS_TIME.search(_plain(name))]
+        rising = [name for name in clocks if len(numeric) > 1 and _rises(table, roles, name, 1)]
+        return replace(roles, step=next(iter(rising), None))
+    return roles
+
+
+def find_time(table: Table, names: list[str]) -> Roles:
+    """The columns of steps and of episodes, which are all that one run's log needs."""
+    known = [name for name in names if role_of(name) and table.is_numeric(name)]
+    episode = _recognise(table, "episode", known)
+    if table.options.step_column:
+        return Roles(step=table.find(table.options.step_column), episode=episode)
+    # The _step of Weights & Biases only counts the calls that logged something.
+    step = _recognise(table, "step", [name for name in known if name != "_step"])
+    step = step or ("_step" if "_step" in known else None)
+    is_total = step is not None and _plain(step) in _GROUPS["step"][1]
+    return Roles(step=step, episode=episode, step_is_a_total=is_total)
 
 
 def is_runs_table(table: Table) -> bool:
@@ -86,24 +114,23 @@ def is_runs_table(table: Table) -> bool:
     return {"name", "state"} <= {name.casefold() for name in table.names}
 
 
-def is_one_run(table: Table, roles: Roles) -> bool:
-    """Whether the rows are the steps of a single run."""
-    if roles.seed is not None and len(table) > 1 and table.cells[roles.seed].nunique() == 1:
-        roles = replace(roles, seed=None)
-    return roles.arm is None and rows_are_steps(table, roles)
-
-
 def rows_are_steps(table: Table, roles: Roles) -> bool:
     """Whether there are steps, and no seeds to say which run they belong to."""
-    if roles.seed is not None or roles.step is None or is_runs_table(table):
+    if roles.seed is not None or is_runs_table(table) or table.options.rows == "seeds":
         return False
-    if not roles.step_is_a_total:
-        return True
-    steps = table.steps(roles.step)  # Time moves on steadily, and a total does not.
+    if roles.step is None or roles.episode is not None:
+        return roles.episode is not None or table.options.rows is not None
+    return not roles.step_is_a_total or _rises(table, roles, roles.step, 0.8)
+
+
+def _rises(table: Table, roles: Roles, name: str, share: float) -> bool:
+    """Time moves on steadily, or starts again from the beginning. A total does not."""
+    steps = table.numbers(name) if share == 1 else table.steps(name)
     if roles.arm is not None:
         steps = steps[table.labels(roles.arm)[0] == 0]
     moves = np.diff(steps)
-    return bool(moves.any() and (moves >= 0).mean() >= 0.8)
+    restarts = (steps[1:] == steps[0]) & (len(steps) > 3)
+    return bool((moves > 0).any() and ((moves >= 0) | restarts).mean() >= share)
 
 
 def _plain(name: str) -> str:
@@ -137,7 +164,7 @@ def _only(table: Table, role: str, candidates: list[str]) -> str:
 
 def _holds_labels(table: Table, name: str, seed: str | None) -> bool:
     if not table.is_numeric(name):
-        return True
+        return not table.holds_lists(name)
     could_label = seed is not None and role_of(name) in ("arm", "task")
     return could_label and table.cells[seed].duplicated().any()
 

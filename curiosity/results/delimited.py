@@ -1,4 +1,4 @@
-"""From a file to a table: its separator, and which row is its header."""
+"""From text to a table: its separator, and which row is its header."""
 
 import csv
 import io
@@ -6,65 +6,30 @@ import re
 from collections import Counter
 from dataclasses import replace
 from itertools import islice, zip_longest
-from pathlib import Path
 
 import pandas as pd
 
 from curiosity.results.columns import role_of
-from curiosity.results.json_records import json_frame
 from curiosity.results.names import clean_label
 from curiosity.results.numerals import decimal_shown_by, is_blank, is_number, is_value
 from curiosity.results.read_options import ReadOptions, ResultFileError, option
 from curiosity.results.recorded_arm import UNNAMED
-from curiosity.results.table import Table, make_table, table_from_frame
+from curiosity.results.table import Table, make_table
 
-MOST_BYTES = 250_000_000
 MOST_COLUMNS = 5000
 
 _SEPARATORS = "\t;,"  # On a tie the earlier wins, since commas may be decimal marks.
 _SAMPLED_ROWS = 60
 _SAMPLED_CHARACTERS = 2_000_000
-_CODE_FENCE = re.compile(r"\A```\w*|```\s*\Z")
 
 Row = list[str]
 
 
-def check_size(source: object, size: int) -> None:
-    if size > MOST_BYTES:
-        raise ResultFileError(
-            f"{source} holds more than the limit of {MOST_BYTES // 10**6} MB. Keep only the last "
-            "step of each run, or load it yourself and pass the DataFrame to read_results."
-        )
-
-
-def read_table(path: Path, options: ReadOptions) -> Table:
-    text = _read_text(path, options.encoding)
-    if text.startswith("```"):
-        text = _CODE_FENCE.sub("", text)
-    if not text or text.isspace():
-        raise ResultFileError(f"{path} is empty")
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*\[?\s*\{", text):
-        return table_from_frame(json_frame(text, str(path)), str(path), options)
+def delimited_table(text: str, source: str, options: ReadOptions) -> Table:
     try:
-        return _delimited_table(text, str(path), options)
+        return _delimited_table(text, source, options)
     except (csv.Error, pd.errors.ParserError) as error:
-        raise ResultFileError(f"{path} is not a regular table: {str(error).strip()}") from None
-
-
-def _read_text(path: Path, encoding: str) -> str:
-    try:
-        check_size(path, path.stat().st_size)
-        with path.open(encoding=encoding) as file:
-            text = file.read(MOST_BYTES + 1)  # A pipe has no size to check beforehand.
-    except OSError as error:
-        raise ResultFileError(f"cannot read {path}: {error.strerror}") from None
-    except (UnicodeError, LookupError) as error:
-        raise ResultFileError(
-            f"cannot read {path} as {encoding.removesuffix('-sig')} text ({error}). Save it as "
-            f"UTF-8 CSV, or name its encoding, such as utf-16 or cp1252, with {option('encoding')}."
-        ) from None
-    check_size(path, len(text))
-    return text.replace("\0", "")  # The parser would end a cell there.
+        raise ResultFileError(f"{source} is not a regular table: {str(error).strip()}") from None
 
 
 def _delimited_table(text: str, source: str, options: ReadOptions) -> Table:

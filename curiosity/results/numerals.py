@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from curiosity.results.read_options import option
 from curiosity.stats.sample import Values
@@ -63,8 +64,9 @@ def to_numbers(cells: np.ndarray, decimal: str | None) -> Values:
             return cells.astype(np.float64)
         except TypeError, ValueError, OverflowError:
             pass  # Some cell needs a closer look.
-    numbers = (to_number(cell, decimal) for cell in cells)
-    return np.array([math.nan if number is None else number for number in numbers])
+    codes, written = pd.factorize(cells, use_na_sentinel=False)
+    numbers = (to_number(cell, decimal) for cell in written)
+    return np.array([math.nan if number is None else number for number in numbers])[codes]
 
 
 def why_no_number(cell: object) -> str:

@@ -8,6 +8,12 @@ from typing import Literal
 from curiosity.errors import DataError, SettingError
 from curiosity.text import list_some
 
+CHOICES = {
+    "rows": ("seeds", "steps", "episodes"),
+    "columns": ("arms", "tasks", "seeds", "metrics"),
+    "decimal": (".", ","),
+}
+
 
 class ResultFileError(DataError):
     """A result file is unreadable, ambiguous or incomplete."""
@@ -27,12 +33,21 @@ class ReadOptions:
     """Keep only the rows with these values."""
     files: str | None = None
     """In a folder, read only the files that match this pattern."""
+    pattern: str | None = None
+    """What the parts of a path are, such as "{task}__{arm}__{seed}__*"."""
+    rows: str | None = None
+    """What the rows of a table are, where no column says so."""
+    columns: str | None = None
+    """What the columns of numbers are, where their names do not say so."""
+    allow_ties: bool = False
+    """Accept runs that look like copies of each other."""
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8-sig"
 
     def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise SettingError(f"decimal must be '.' or ','; got {self.decimal!r}")
+        for name, choices in CHOICES.items():
+            if (given := getattr(self, name)) not in (None, *choices):
+                raise SettingError(f"{name} must be one of {quoted(choices)}; got {given!r}")
         if self.step not in (None, "end") and not (isinstance(self.step, Real) and self.step >= 0):
             raise SettingError(f"step must be a number, 0 or more, or 'end'; got {self.step!r}")
 

@@ -1,5 +1,6 @@
 """From whatever `read_results` was given to its arms."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,30 +8,83 @@ from typing import Any
 
 import pandas as pd
 
+from curiosity.curves import CURVE, STEPS
 from curiosity.errors import SettingError
-from curiosity.results.delimited import read_table
-from curiosity.results.folders import arms_of_files, folder_arms
-from curiosity.results.layouts import table_arms
-from curiosity.results.log_files import EVALUATIONS, MONITOR, baselines_kind
+from curiosity.results.checks import checked_arm
+from curiosity.results.folders import Collection
+from curiosity.results.formats import read_table, uncompressed
+from curiosity.results.listing import list_folder, result_files, without_notes
+from curiosity.results.log_files import (
+    PROGRESS,
+    as_one_run,
+    known_kind,
+    known_log,
+    run_sheets,
+    table_log,
+)
+from curiosity.results.paths import Place
 from curiosity.results.read_options import ReadOptions, ResultFileError
 from curiosity.results.recorded_arm import RecordedArms
-from curiosity.results.table import table_from_frame
+from curiosity.results.table import Table, table_from_frame
 
 
 def read_source(source: Any, options: ReadOptions) -> RecordedArms:
     if isinstance(source, pd.DataFrame):
-        table = table_from_frame(source, "the DataFrame", options)
-        return RecordedArms(table.source, table_arms(table, "results"))
-    if isinstance(source, Sequence) and source and not isinstance(source, str):
+        found = Collection(Path("results"), "the DataFrame", options)
+        found.add_table(
+            table_from_frame(source, "the DataFrame", options), Place("results"), "arms"
+        )
+    elif isinstance(source, Sequence) and source and not isinstance(source, str):
         paths = [_existing(path).absolute() for path in source]
         root = Path(os.path.commonpath([path.parent for path in paths]))
-        return RecordedArms(str(root), arms_of_files(root, paths, options))
-    path = _existing(source)
-    if path.is_dir():
-        return RecordedArms(str(path), folder_arms(path, options))
-    if baselines_kind(path) in (MONITOR, EVALUATIONS):
-        return RecordedArms(str(path), arms_of_files(path.parent, [path], options))
-    return RecordedArms(str(path), table_arms(read_table(path, options), path.stem))
+        found = Collection(root, str(root if len(paths) > 1 else source[0]), options)
+        found.add_files(without_notes(paths))
+    elif (path := _existing(source)).is_dir():
+        paths, bare_folders = list_folder(path, options.files)
+        if not paths:
+            matching = f" that match {options.files!r}" if options.files else ""
+            raise ResultFileError(f"{path} holds no result files{matching}")
+        found = Collection(path, str(path), options)
+        found.add_files(paths, bare_folders)
+    else:
+        found = Collection(path.parent, str(path), options)
+        if known_kind(path) not in (None, PROGRESS):
+            found.add_files([path])
+        else:
+            found.add_table(read_table(path, options), Place(uncompressed(path).stem), "arms")
+    return found.arms()
+
+
+def read_one_run(paths: list[Path], options: ReadOptions) -> dict[str, Any]:
+    logs = []
+    for path in without_notes(result_files(paths)):
+        if kind := known_kind(path):
+            logs.append(known_log(path, path.parts, kind))
+        elif table := _own_table(path, options):
+            name = uncompressed(path).stem
+            logs.append(table_log(path, (name,), table)._replace(kind=str(path), tag=name))
+    sheets = run_sheets(Place("", seed=0, run=("the run",)), logs, options)
+    if faults := [sheet.fault for sheet in sheets if sheet.fault]:
+        raise ResultFileError(faults[0])
+    results: dict[str, Any] = {}
+    if not sheets:
+        return results
+    minor = {name for sheet in sheets for name in sheet.minor}
+    for name, measure in checked_arm("", "the run's logs", sheets, options).measured.items():
+        values, problems, curve, _ = measure()
+        if name not in minor:
+            results[name] = math.nan if problems else float(values[0])
+            if curve is not None:
+                results[name + STEPS], results[name + CURVE] = curve(0)
+    return results
+
+
+def _own_table(path: Path, options: ReadOptions) -> Table | None:
+    """A program may write any file, so one that is no table of its results is passed over."""
+    try:
+        return as_one_run(read_table(path, options, is_one_run=True), True, True)
+    except ResultFileError:
+        return None
 
 
 def _existing(given: Any) -> Path:

@@ -1,97 +1,174 @@
-"""From the rows of one arm to its runs: one row for each, and none counted twice."""
+"""From one arm's part of a table to tidy rows: the run and the step that each belongs to."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from curiosity.results.columns import Roles, is_runs_table
-from curiosity.results.endings import Progress, check_endings
+from curiosity.results.columns import Roles, is_runs_table, role_of, rows_are_steps
 from curiosity.results.names import clean_label, label_key, seed_label
-from curiosity.results.read_options import ResultFileError, option, quoted
-from curiosity.results.table import Table
+from curiosity.results.numerals import why_no_number
+from curiosity.results.paths import Place
+from curiosity.results.read_options import option, quoted
+from curiosity.results.repeats import refuse_falling_steps, refuse_repeats
+from curiosity.results.table import INDEX, Table
+from curiosity.results.tidy import EPISODE_WINDOW, Rows, Sheet
+from curiosity.stats.sample import Values
 from curiosity.text import list_some
 
 _UNFINISHED = {
     *("crashed", "failed", "killed", "running", "pending", "preempted", "preempting"),
     *("error", "errored", "cancelled", "canceled", "aborted", "interrupted"),
 }
+_NAMES_METRICS = ("metric", "tag")
 
 
-class TableRuns(NamedTuple):
-    rows: np.ndarray
-    """The position of each run's row in the table."""
-    seeds: list[int | str]
-    tasks: list[str]
-    notes: list[str]
-    curves: list[tuple[np.ndarray, np.ndarray]] | None = None
-    """Each run's steps, and their rows."""
-
-    def name(self, index: int) -> str:
-        task = f" of task {self.tasks[index]!r}" if self.tasks else ""
-        return f"seed {self.seeds[index]}{task}"
+class _Time(NamedTuple):
+    steps: Values | None
+    column: str | None = None
+    counts_episodes: bool = False
 
 
-def find_runs(table: Table, roles: Roles, label: str) -> TableRuns:
-    """`table` holds the rows of one arm."""
-    try:
-        runs = _one_row_a_run(table, roles, label)
-        _refuse_unfinished(table, roles, runs)
-    except _Fault as fault:
-        raise ResultFileError(f"{table.source}, arm {label!r}: {fault}") from None
-    return runs
+def table_sheets(roles: Roles, place: Place, table: Table) -> list[Sheet]:
+    """`place` gives the task and the seed, where no column does."""
+    names = {name.lower(): name for name in table.names}
+    tag = next((names[name] for name in _NAMES_METRICS if name in names), None)
+    if tag and "value" in names and len((tags := table.labels(tag))[1]) > 1:
+        keys = {name: name for name in table.names if name in roles}
+        parts = (
+            table.keeping(tags[0] == code).with_columns(keys | {names["value"]: metric})
+            for code, metric in enumerate(tags[1])
+        )
+        return [_sheet(part, roles, place) for part in parts]
+    return [_sheet(table, roles, place)]
 
 
-class _Fault(Exception):
-    """What is wrong with an arm's rows, before the file and the arm are named."""
+def _sheet(table: Table, roles: Roles, place: Place) -> Sheet:
+    notes = list(table.notes)
+    task_codes, tasks = _tasks(table, roles.task, place.task)
+    is_one_run = roles.seed is None and (place.seed is not None or rows_are_steps(table, roles))
+    if is_one_run:
+        seed_codes, seeds = np.zeros(len(table), dtype=np.intp), np.array([place.seed or 0], object)
+    else:
+        seed_codes, seeds = _seeds(table, roles.seed)
+    if roles.seed is None and place.seed is None and not place.run:
+        taken = (
+            "its rows are the steps of one run" if is_one_run else "each row is taken as one run"
+        )
+        notes += [f"{table.source} has no seed column, so {taken}."] * (
+            is_one_run or bool(roles.arm)
+        )
+    run = pd.factorize(task_codes * len(seeds) + seed_codes)[0]
+    firsts = np.unique(run, return_index=True)[1]
+    sheet = Sheet(
+        tasks=tasks[task_codes[firsts]].tolist(),
+        seeds=seeds[seed_codes[firsts]].tolist(),
+        origin="/".join(place.run) or table.source,
+        numbered=not is_one_run and roles.seed in (None, INDEX),
+    )
+    _refuse_unfinished(table, roles, sheet, run)
+    time = _time(table, roles, run, is_one_run)
+    if is_one_run and time.steps is not None:
+        refuse_falling_steps(table, roles, time.column, time.steps, run, bool(place.run))
+    if not (is_one_run and place.run and time.steps is not None):
+        steps = None if is_runs_table(table) else time.steps
+        notes += refuse_repeats(table, roles, sheet, run, steps)
+    names = [name for name in table.names if name not in roles or name == roles.step]
+    lists = [name for name in names if table.holds_lists(name)] if len(firsts) == len(run) else []
+    clock = next((n for n in lists if role_of(n) == "step" or n.lower() in ("x", "xs")), None)
+    # A column of text or of nothing is kept, so that asking for it says what is wrong with it.
+    metrics = {name: cache(partial(_rows, table, name, run, time.steps)) for name in names}
+    metrics |= {name: cache(partial(_listed_rows, table, name, clock)) for name in lists}
+    major = [name for name in names if table.is_numeric(name) and role_of(name) is None]
+    major = [name for name in major if name != time.column and name.lower() != "wall time"]
+    major += [name for name in lists if name != clock and (clock or not major)]
+    ends = None if time.steps is None else pd.Series(time.steps).groupby(run).max().to_numpy()
+    if clock and ends is None:
+        ends = np.array([np.nanmax([0, *_floats(steps)]) for steps in table[clock]])
+    return replace(
+        sheet,
+        metrics=metrics,
+        ends=ends,
+        kind=f"column {time.column!r}" if time.column else sheet.kind,
+        window=EPISODE_WINDOW if time.counts_episodes else 1,
+        minor=[name for name in names if name not in major],
+        notes=notes,
+    )
 
 
-def _one_row_a_run(table: Table, roles: Roles, label: str) -> TableRuns:
-    seed_codes, seeds = _seeds(table, roles.seed)
-    task_codes, tasks = _tasks(table, roles.task)
-    run_codes = pd.factorize(task_codes * len(seeds) + seed_codes)[0]
+def _rows(table: Table, name: str, run: np.ndarray, steps: Values | None) -> Rows:
+    """A logger leaves a cell empty where it had nothing to say at that step."""
+    cells = table[name]
+    rows = np.arange(len(run))
+    if steps is not None and run.max() + 1 < len(run):
+        rows = np.flatnonzero(cells != "")
 
-    def runs_at(rows: np.ndarray, *notes: str) -> TableRuns:
-        run_tasks = tasks[task_codes[rows]].tolist() if roles.task else []
-        return TableRuns(rows, seeds[seed_codes[rows]].tolist(), run_tasks, list(notes))
+    def explain(row: int) -> str:
+        return f"({table.row(rows[row])}) {why_no_number(cells[rows[row]])}"
 
-    step = None if _is_summary(table, roles, run_codes) else roles.step
-    if step is None and np.isfinite(table.options.last_step):
-        raise _Fault(f"a step was asked for, but there are none; see {option('step_column')}")
-    steps = table.steps(step) if step else np.zeros(len(table))
-    order = np.lexsort((steps, run_codes))
-    steps, same_run = steps[order], np.diff(run_codes[order]) == 0
-    if len(twins := np.flatnonzero(same_run & (np.diff(steps) == 0))):
-        raise _Fault(_duplicates(table, roles, runs_at(order[twins]), order[twins + 1]))
-    if step is None:
-        return runs_at(order)
-    starts = np.flatnonzero(np.append(True, ~same_run))
-    runs, stops = runs_at(order[starts]), np.append(starts[1:], len(steps))
-    reached = []
-    for task in np.unique(task_codes):
-        members = np.flatnonzero(task_codes[runs.rows] == task)
-        if table.options.step is None and not np.ptp(steps[stops[members] - 1]):
-            members = members[:1]  # They all end together, so one speaks for the rest.
-        progress = [Progress(runs.name(i), steps[starts[i] : stops[i]]) for i in members.tolist()]
-        endings = check_endings(progress, table.options)
-        if endings.problems:
-            raise _Fault(list_some(endings.problems))
-        reached.append(endings.reached)
-    read = np.add.reduceat(steps <= table.options.last_step, starts, dtype=np.intp)
-    where = list_some(list(dict.fromkeys(reached)))
-    runs = runs_at(order[starts + read - 1], f"{label} is read at {where} (column {step!r}).")
-    spans = map(slice, starts, starts + read, strict=True)
-    return runs._replace(curves=[(steps[span], order[span]) for span in spans])
+    values = table.numbers(name, rows)
+    return Rows(run[rows], None if steps is None else steps[rows], values, explain)
 
 
-def _is_summary(table: Table, roles: Roles, run_codes: np.ndarray) -> bool:
+def _listed_rows(table: Table, name: str, clock: str | None) -> Rows:
+    """Each row of the table is a run, and its cell is that run's curve."""
+    curves = [_floats(cell) for cell in table[name]]
+    steps = [np.arange(1.0, len(curve) + 1) for curve in curves]
+    if clock is not None:
+        steps = [_floats(cell) for cell in table[clock]]
+    for row, (curve, at) in enumerate(zip(curves, steps, strict=True)):
+        if len(curve) != len(at) or np.isnan(at).any():
+            problem = f"({table.row(row)}) has no step in {clock!r} for each of its values"
+            return Rows(np.array([row]), None, np.array([np.nan]), partial(_always, problem))
+    run = np.repeat(np.arange(len(curves)), list(map(len, curves)))
+    ends = np.array([at.max(initial=0) for at in steps])
+    return Rows(run, np.concatenate(steps), np.concatenate(curves), ends=ends)
+
+
+def _always(text: str, _: int) -> str:
+    return text
+
+
+def _floats(cell: object) -> Values:
+    return np.array(cell if isinstance(cell, tuple) else (), dtype=np.float64)
+
+
+def _time(table: Table, roles: Roles, run: np.ndarray, is_one_run: bool) -> _Time:
+    meaning = table.options.rows
+    if meaning == "seeds" and roles.seed is None and not is_one_run:
+        return _Time(None)
+    if roles.episode is not None and not _steps_follow_episodes(table, roles, run):
+        return _Time(table.steps(roles.episode), roles.episode, meaning != "steps")
+    if roles.step is not None and (is_one_run or not _is_summary(table, roles, run)):
+        return _Time(table.steps(roles.step), roles.step, False)
+    if meaning in ("steps", "episodes"):
+        positions = pd.Series(run).groupby(run).cumcount().to_numpy() + 1.0
+        return _Time(positions, None, meaning == "episodes")
+    return _Time(None)
+
+
+def _steps_follow_episodes(table: Table, roles: Roles, run: np.ndarray) -> bool:
+    """Beside a column of episodes, "steps" may be each episode's length."""
+    if roles.step is None or roles.episode is None or table.options.step_column:
+        return roles.step is not None
+    episodes = table.steps(roles.episode)
+    order = np.lexsort((episodes, run))
+    within = np.diff(run[order]) == 0
+    if not np.diff(episodes[order])[within].all():
+        return True  # The episodes are numbered anew at each step.
+    return bool((np.diff(table.steps(roles.step)[order])[within] >= 0).all())
+
+
+def _is_summary(table: Table, roles: Roles, run: np.ndarray) -> bool:
     """Whether a row is a whole run, whose count of steps says nothing about a crash."""
-    if roles.step is None or is_runs_table(table):
-        return True
-    if not roles.step_is_a_total or np.median(np.bincount(run_codes)) > 1:
+    if roles.step is None or is_runs_table(table) or not roles.step_is_a_total:
+        return False
+    if np.median(np.bincount(run)) > 1:
         return False
     steps = table.steps(roles.step)  # A total that most runs share is their budget.
-    return bool((steps == steps.max()).mean() <= 0.5 or np.bincount(run_codes).max() > 1)
+    return bool((steps == steps.max()).mean() <= 0.5 or np.bincount(run).max() > 1)
 
 
 def _seeds(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -100,55 +177,40 @@ def _seeds(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray]:
     codes, written = pd.factorize(table[name])
     labels = [int(c) if isinstance(c, str) and c.isdecimal() else seed_label(c) for c in written]
     merged, seeds = pd.factorize(np.array(labels, dtype=object))
-    _refuse_unlabelled(table, "seed", name, (seeds == "")[merged[codes]])
+    if (empty := (seeds == "")[merged[codes]]).any():
+        _refuse_unlabelled(table, "seed", name, empty)
     return merged[codes], seeds
 
 
-def _tasks(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray]:
+def _tasks(table: Table, name: str | None, default: str) -> tuple[np.ndarray, np.ndarray]:
     if name is None:
-        return np.zeros(len(table), dtype=np.intp), np.array([""])
+        return np.zeros(len(table), dtype=np.intp), np.array([default], dtype=object)
     codes, labels = table.labels(name)
-    tasks = np.array(labels, dtype=object)
-    _refuse_unlabelled(table, "task", name, (tasks == "")[codes])
+    if "" in labels:
+        _refuse_unlabelled(table, "task", name, codes == labels.index(""))
     if len({label_key(task) for task in labels}) < len(labels):
-        raise _Fault(f"some of the tasks {quoted(labels)} look like one task, spelt two ways")
-    return codes, tasks
+        raise table.error(f"some of the tasks {quoted(labels)} look like one task, spelt two ways")
+    return codes, np.array(labels, dtype=object)
 
 
-def _refuse_unlabelled(table: Table, role: str, name: str, empty: np.ndarray) -> None:
-    if empty.any():
-        raise _Fault(f"{table.row(int(empty.argmax()))} has no {role} in column {name!r}")
+def _refuse_unlabelled(table: Table, role: str, name: str, empty: np.ndarray) -> NoReturn:
+    raise table.error(f"{table.row(int(empty.argmax()))} has no {role} in column {name!r}")
 
 
-def _duplicates(table: Table, roles: Roles, firsts: TableRuns, seconds: np.ndarray) -> str:
-    first, second = firsts.rows[0], seconds[0]
-    names = list(dict.fromkeys(firsts.name(index) for index in range(min(len(seconds), 1000))))
-    differing = [name for name in table.names if table[name][first] != table[name][second]]
-    message = (
-        f"duplicated {list_some(names)}: {table.row(first)} and {table.row(second)} are the same "
-        f"run{' and step' if roles.step else ''}, and would be counted as two seeds. "
-    )
-    if not differing:
-        return message + "Remove the copy."
-    return message + (
-        f"They differ in {quoted(differing)}. Remove one, keep some rows with {option('where')}, "
-        f"or name the column that tells them apart with {option('arm_column')}, "
-        f"{option('seed_column')}, {option('task_column')} or {option('step_column')}."
-    )
-
-
-def _refuse_unfinished(table: Table, roles: Roles, runs: TableRuns) -> None:
+def _refuse_unfinished(table: Table, roles: Roles, sheet: Sheet, run: np.ndarray) -> None:
     if roles.state is None:
         return
-    states = [clean_label(cell) for cell in table[roles.state][runs.rows]]
     names = table[table.find("name")] if is_runs_table(table) else None
+    lasts = np.flatnonzero(~pd.Series(run).duplicated(keep="last"))
     unfinished = [
-        f"{runs.name(index)} ({table.row(row) if names is None else names[row]}) is {state!r}"
-        for index, (row, state) in enumerate(zip(runs.rows, states, strict=True))
+        f"{sheet.name(run[row])} ({table.row(row) if names is None else names[row]}) is {state!r}"
+        for row, state in zip(
+            lasts.tolist(), map(clean_label, table[roles.state][lasts]), strict=True
+        )
         if label_key(state) in _UNFINISHED
     ]
     if unfinished:
-        raise _Fault(
+        raise table.error(
             f"not every run finished: {list_some(unfinished)}. Rerun them or, if they stopped for "
             f"reasons unrelated to their results, select the rest with {option('where')}."
         )

@@ -38,9 +38,11 @@ def _is_labelled_summary(table: Table, roles: Roles, position: int) -> bool:
     """An arm or a setting may well be called "max"; but then it has a seed, or other rows."""
     row = table.cells.iloc[position]
     has_seed = roles.seed is not None and not is_blank(row[roles.seed])
+    # A spreadsheet's total sums or counts the seeds too.
+    is_foot = position == len(table) - 1 and roles.arm is not None
     return any(
         _is_summary(cell)
-        and (name == roles.seed or not has_seed)
+        and (name == roles.seed or not has_seed or (is_foot and "total" in label_key(cell)))
         and (table[name] == cell).sum() == 1
         and (name in roles or name == table.names[0] or table.is_numeric(name))
         for name, cell in row.items()

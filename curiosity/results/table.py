@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -46,6 +48,10 @@ class Table:
     def keeping(self, rows: np.ndarray, *notes: str) -> Table:
         return replace(self, cells=self.cells[rows], notes=self.notes + notes)
 
+    def with_columns(self, names: dict[str, str]) -> Table:
+        """Only these columns, each under the name beside it."""
+        return replace(self, cells=self.cells[list(names)].rename(columns=names))
+
     def find(self, name: str) -> str:
         """The column that the user means."""
         matches = [each for each in self.names if label_key(each) == label_key(name)]
@@ -70,9 +76,15 @@ class Table:
         return [cell for cell in spread if not numerals.is_blank(cell)]
 
     def is_numeric(self, name: str) -> bool:
-        cells = self.sample(name)
-        values = sum(map(numerals.is_value, cells))
-        return 2 * values >= len(cells) and any(map(numerals.is_number, cells))
+        cells = [cell for cell in self.sample(name) if not isinstance(cell, tuple)]
+        values = accumulate(map(numerals.is_value, cells))
+        return any(2 * count >= len(cells) for count in values) and any(
+            map(numerals.is_number, cells)
+        )
+
+    def holds_lists(self, name: str) -> bool:
+        """Whether the cells are lists of numbers, as JSON and Parquet allow."""
+        return any(isinstance(cell, tuple) for cell in self.sample(name))
 
     def numbers(self, name: str, rows: np.ndarray | slice = slice(None)) -> Values:
         """NaN where a cell is no number, or could be either of two."""
@@ -153,6 +165,14 @@ def table_from_frame(frame: pd.DataFrame, source: str, options: ReadOptions) -> 
     cells = frame.astype(object).where(frame.notna(), "").set_axis(range(1, len(frame) + 1))
     for position in np.flatnonzero(frame.dtypes.map(pd.api.types.is_object_dtype)):
         if pd.api.types.infer_dtype(cells.iloc[:, position]) in ("mixed", "mixed-integer"):
-            plain = [c if pd.api.types.is_scalar(c) else str(c) for c in cells.iloc[:, position]]
+            plain = [_hashable(cell) for cell in cells.iloc[:, position]]
             cells.isetitem(position, pd.Series(plain, cells.index, dtype=object))
     return make_table(cells, source, options)
+
+
+def _hashable(cell: object) -> object:
+    items = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    if isinstance(items, list | tuple):
+        kinds = set(map(type, items)) - {type(None)}
+        return tuple(items) if all(issubclass(kind, Real) for kind in kinds) else str(cell)
+    return cell if pd.api.types.is_scalar(cell) else str(cell)

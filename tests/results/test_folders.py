@@ -143,7 +143,7 @@ def test_tensorboard_exports_are_a_run_each(tmp_path, name):
     ("extra", "message"),
     [
         ({"ppo/seed2.csv": curve(1, steps=2)}, r"seed 2 \(ppo/seed2\) stops at step 200 of 300"),
-        ({"ppo/seed2.csv": curve("nan")}, "seed 2 .*row 4, is NaN"),
+        ({"ppo/seed2.csv": curve("nan")}, "seed 2 .*row 4\\) is NaN"),
         ({"ppo/seed2.csv": ""}, "may have crashed: ppo/seed2 .*is empty"),
         ({"ppo/seed2/stderr.log": "Killed"}, "may have crashed: ppo/seed2 .*holds no log"),
         ({"ppo/seed_1.csv": curve(1)}, "duplicated seed 1"),

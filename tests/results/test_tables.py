@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from curiosity.results import ResultFileError, delimited, read_results
+from curiosity.results import ResultFileError, delimited, formats, read_results
 
 SAC, TD3 = [1234.5, -980.125, 70.0], [800.5, 0.5]
 LONG = "arm,seed,score\nSAC,0,1234.5\nSAC,1,-980.125\nSAC,2,70\nTD3,0,800.5\nTD3,1,0.5\n"
@@ -13,7 +13,7 @@ RUNS_TABLE = (
     '"Name","State","Notes","Runtime","algo","seed","_step","score"\n'
     '"calm-sun-1","finished","-","61","SAC","0","998","1234.5"\n'
     '"wild-sea-2","finished","-","64","SAC","1","1000","-980.125"\n'
-    '"blue-oak-3","finished","-","60","SAC","2","700","70"\n'
+    '"blue-oak-3","finished","-","60","SAC","2","990","70"\n'
     '"warm-fog-4","finished","-","31","TD3","0","1000","800.5"\n'
     '"dark-elm-5","finished","-","33","TD3","1","1000","0.5"\n'
 )
@@ -138,7 +138,7 @@ def test_each_run_s_curve_is_kept(read):
 def test_a_crashed_run_can_be_judged_only_on_request(read):
     crashed = CURVES.removesuffix("A,2,200,7\n")
     with pytest.raises(ResultFileError, match="seed 2 stops at step 100 of 200"):
-        read(crashed)["A"]
+        scores(read(crashed), "A")
     assert scores(read(crashed, step=100), "A") == [1, 2, 3]
     assert scores(read(crashed, step="end"), "A") == [5, 6, 3]
 
@@ -146,7 +146,7 @@ def test_a_crashed_run_can_be_judged_only_on_request(read):
 def test_one_missing_checkpoint_in_a_hundred_is_noticed(read):
     rows = [f"A,{seed},{step},1" for seed in range(2) for step in range(1, 101 - seed)]
     with pytest.raises(ResultFileError, match="seed 1 stops at step 99 of 100"):
-        read("\n".join(["arm,seed,step,score", *rows]))["A"]
+        scores(read("\n".join(["arm,seed,step,score", *rows])), "A")
 
 
 def test_runs_that_log_each_episode_need_not_end_on_one_step(read):
@@ -206,8 +206,8 @@ def test_an_arm_with_a_single_row_is_pointed_out(read):
         ("1234,5\n70,25\n", "--decimal"),
         ("n/a\n1\n2\n", r"seed 0 \(row 1\) holds 'n/a'"),
         ('score\n1\n""\n2\n', r"seed 1 \(row 3\) is NaN"),
-        ("step,SAC,TD3\n1,1,2\n2,3,4\n", "steps are not seeds"),
-        ("index,arm,timesteps,score\n0,SAC,10,1\n1,SAC,20,2\n", "steps are not seeds"),
+        ("step,SAC,TD3\n1,1,2\n2,3,4\n1,5,6\n", "steps are not seeds"),
+        (RUNS_TABLE.replace('"990"', '"700"'), "seed 2 stops at step 700 of 1,000"),
         ("r,l,t\n1,2,3\n4,5,6\n", "episodes are not seeds"),
         (
             "arm,seed,timesteps,score\nSAC,0,90,1\nSAC,1,90,2\nSAC,2,40,3\n",
@@ -263,7 +263,7 @@ def test_a_large_file_is_read_as_carefully_as_a_small_one(read, monkeypatch):
 
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(delimited.MOST_BYTES + 1)
+        file.truncate(formats.MOST_BYTES + 1)
     with pytest.raises(ResultFileError, match="limit of 250 MB"):
         read_results(tmp_path / "huge.csv")
 

@@ -1,0 +1,77 @@
+"""In a table with no column of seeds, the signs that its rows are something else."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+
+from curiosity.results.columns import Roles
+from curiosity.results.paths import names_a_run
+from curiosity.results.read_options import quoted
+from curiosity.results.table import INDEX, Table
+from curiosity.stats.sample import Values
+
+_TELLING_ROWS = 20
+_TELLING_CORRELATION = 0.75  # Between neighbours. Seeds pass it about once in 10,000 tables.
+
+
+def refuse_doubtful_rows(table: Table, roles: Roles, scores: list[str]) -> None:
+    """A list of scores, with or without their arms, can mean nothing but one run a row."""
+    if table.options.rows is not None:
+        return
+    arms = table.labels(roles.arm)[0] if roles.arm else np.zeros(len(table), dtype=np.intp)
+    others = [name for name in table.names if name not in roles or name == INDEX]
+    for name in others if len(others) > 1 else ():
+        if _labels_rows(table, name, arms, is_first=name == others[0], is_score=name in scores):
+            flag = shlex.quote(name)
+            labels = [label for label in table.labels(name)[1] if label]
+            ways = "Name the column in the file"
+            if name != INDEX:
+                ways = f"Give --step-column {flag}, --task-column {flag} or --seed-column {flag}"
+            raise table.error(
+                f"no column names the seeds, and the rows differ in column {name!r} "
+                f"({quoted(labels, 4)}), so they may be steps, tasks or settings. {ways}, or give "
+                "--rows seeds (rows=) if each row is a run of its own."
+            )
+    for name in scores if roles.task is None else ():
+        if _drifts(table.numbers(name)[arms == 0]):
+            raise table.error(
+                f"no column names the seeds, and from {table.row(0)} on each value of {name!r} is "
+                "close to the one before, as in a learning curve. Give --rows steps (rows=) if it "
+                "is one run's curve, or --rows seeds if each row is a run of its own."
+            )
+
+
+def _labels_rows(table: Table, name: str, arms: np.ndarray, is_first: bool, is_score: bool) -> bool:
+    if table.holds_lists(name):
+        return False
+    if table.is_numeric(name):
+        numbers = table.numbers(name)
+        if is_first and _counts_on(numbers[arms == 0], least=1000 if name == INDEX else 1):
+            return True
+        if name == INDEX or np.isin(numbers, (0, 1)).all():
+            return False
+    codes, labels = table.labels(name) if not is_score else (pd.factorize(table[name])[0], [])
+    if (labels and all(map(names_a_run, labels))) or not codes.any():
+        return False
+    if not arms.any():
+        return is_first and not is_score and "" not in labels
+    # A task or a setting recurs in every arm.
+    return len(np.unique(arms * len(codes) + codes)) == (arms.max() + 1) * (codes.max() + 1)
+
+
+def _counts_on(numbers: Values, least: int) -> bool:
+    """Whole numbers that rise evenly, or for longer than sorted scores would by chance."""
+    moves = np.diff(numbers)
+    if len(numbers) < 3 or (numbers % 1).any() or not (moves >= least).all():
+        return False
+    is_even = not np.ptp(moves) and (len(numbers) > 3 or moves[0] >= 10)
+    return is_even or len(numbers) >= 8
+
+
+def _drifts(values: Values) -> bool:
+    values = values[~np.isnan(values)]
+    moves = np.diff(pd.Series(values).rank())
+    if len(values) < _TELLING_ROWS or (moves >= 0).all() or (moves <= 0).all():  # Or sorted.
+        return False
+    return pd.Series(values).rank().autocorr() > _TELLING_CORRELATION
