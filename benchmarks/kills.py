@@ -38,8 +38,9 @@ def _disturb(sandbox: Sandbox, chance: random.Random) -> tuple[str, set[int]]:
         raise SystemExit(f"The job ended before it could be killed:\n{job.communicate()[0]}")
     if "worker" in kind:
         trainers = {pid for _, pid in sandbox.events("start")[started:]}
-        workers = [child for child in psutil.Process(job.pid).children() if child.pid in trainers]
-        with contextlib.suppress(IndexError):  # none has started yet
+        family = psutil.Process(job.pid).children(recursive=True)
+        workers = [process for process in family if process.pid in trainers]
+        with contextlib.suppress(IndexError, psutil.NoSuchProcess):  # none is training just now
             chance.choice(workers).kill()
         time.sleep(chance.uniform(0, 2 * _RUN_SECONDS))
     returned = {seed for seed, _ in sandbox.events("end")[ended:]}

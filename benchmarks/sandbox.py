@@ -12,10 +12,9 @@ import psutil
 
 from curiosity.runs import runfile
 
-# A file named hold-SEED keeps that run waiting, and each character in crash-SEED kills it once.
+# A file named hold-SEED keeps that run waiting, and one named crash-SEED kills it once.
 _LEARNER = """
-import os, signal, time
-from pathlib import Path
+import ctypes, os, signal, time
 import numpy as np
 
 SHIFT = 1.0
@@ -24,13 +23,15 @@ def note(event, seed):
     with open("events.log", "a") as log:
         log.write(f"{event} {seed} {os.getpid()}\\n")
 
+def exists(path):  # in native code, so that these signals are not among the run's inputs
+    return ctypes.CDLL(None).access(path.encode(), 0) == 0
+
 def train(seed, seconds):
     note("start", seed)
-    crash = Path(f"crash-{seed}")
-    if crash.exists() and crash.read_text():
-        crash.write_text(crash.read_text()[1:])
+    if exists(f"crash-{seed}"):
+        os.remove(f"crash-{seed}")
         os.kill(os.getpid(), signal.SIGKILL)
-    while Path(f"hold-{seed}").exists():
+    while exists(f"hold-{seed}"):
         time.sleep(0.01)
     time.sleep(seconds)
     generator = np.random.default_rng(seed)

@@ -4,7 +4,6 @@ import importlib
 import json
 import pkgutil
 import textwrap
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -69,12 +68,14 @@ def harness_imported():
         if module.name.split(".")[1] not in LEARNING and "cluster" not in module.name:
             importlib.import_module(module.name)
     importlib.import_module("numpy.random")
+    importlib.import_module("tests.runs.helpers")
 
 
 @pytest.fixture
 def project(harness_imported, pytester, monkeypatch):
     from curiosity.plugin import session
     from curiosity.report import render
+    from tests.runs.helpers import TrainsHere
 
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
@@ -83,6 +84,6 @@ def project(harness_imported, pytester, monkeypatch):
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
     # Worker processes and figures take most of a second each. test_processes.py has both.
     monkeypatch.setattr(render, "write_report", lambda record, directory: None)
-    with ThreadPoolExecutor(1) as thread:
+    with TrainsHere(1) as thread:
         monkeypatch.setattr(session, "Runner", partial(session.Runner, executor=thread))
         yield Project(pytester)

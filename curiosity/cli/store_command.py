@@ -12,7 +12,7 @@ lazy from rich.table import Column, Table
 
 from curiosity.errors import CuriosityError, StoreError
 from curiosity.text import count, format_duration
-lazy from curiosity.runs.inventory import PRUNED, Entry, inventory, remove
+lazy from curiosity.runs.inventory import PRUNED, Entry, inventory, remove, remove_unused_notes
 lazy from curiosity.runs.store import DEFAULT_STORE, Store
 
 
@@ -46,15 +46,17 @@ def main(arguments: list[str]) -> int:
 
 
 def _run(options: argparse.Namespace) -> None:
-
     store = Store(options.store or DEFAULT_STORE)
     if options.store and not store.folder.is_dir():
         raise StoreError(f"{store.folder} does not exist.")
-    entries = inventory(store) if store.folder.is_dir() else []
+    entries = found = inventory(store) if store.folder.is_dir() else []
     verb = "Found"
     if options.action == "prune":
         entries = [entry for entry in entries if options.all or entry.state in PRUNED]
         entries = [entry for entry in entries if options.dry_run or remove(store, entry)]
+        if store.folder.is_dir() and not options.dry_run:
+            gone = {entry.path for entry in entries}
+            remove_unused_notes(store, [entry for entry in found if entry.path not in gone])
         verb = "Would delete" if options.dry_run else "Deleted"
     if options.json:
         print(json.dumps([_as_json(entry) for entry in entries], indent=2))
@@ -73,7 +75,6 @@ def _as_json(entry: Entry) -> dict[str, Any]:
 
 
 def _print_table(entries: list[Entry]) -> None:
-
     groups = defaultdict(list)
     for entry in entries:
         header = entry.header or {"arm": {"label": entry.path.name}, "fingerprint": ""}
@@ -89,5 +90,4 @@ def _print_table(entries: list[Entry]) -> None:
 
 
 def _size(entries: list[Entry]) -> str:
-
     return decimal(sum(entry.size for entry in entries))

@@ -1,22 +1,19 @@
 """Where a module's code comes from, and what its file says, without importing it."""
 
-import ast
+import contextlib
 import functools
-import hashlib
 import importlib.util
-import math
 import os
 import re
 import sys
 import sysconfig
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Literal
 
 from curiosity.errors import SourceChanged
+from curiosity.keys.syntax import ModuleSource, parse_source
 
 type Origin = Literal["project", "library", "ignored", "missing"]
 
@@ -33,13 +30,6 @@ class Location:
     kind: Origin
     file: Path | None = None
     submodule_folders: tuple[str, ...] | None = None
-
-
-@dataclass(frozen=True)
-class ModuleSource:
-    digest: str
-    imports: tuple[tuple[int, str], ...] = ()  # (leading dots, dotted name)
-    imports_by_name: bool = False  # it may import modules that no statement names
 
 
 _locations: dict[str, tuple[object, list[str], Location]] = {}
@@ -119,6 +109,13 @@ def travels_by_value(module: str | None) -> bool:
     return shadowed or is_test_file(module)
 
 
+def is_harness(file: str) -> bool:
+    path, package = Path(file), Path(__file__).parents[1]
+    if not path.is_relative_to(package):
+        return False
+    return path.relative_to(package).parts[0].removesuffix(".py") not in TRAINING_CODE
+
+
 def is_test_file(module: str) -> bool:
     name = module.rpartition(".")[2]
     return name == "conftest" or name.startswith("test_") or name.endswith("_test")
@@ -139,37 +136,21 @@ def _root_above(file: str, depth: int) -> str:
     return str(folders[min(depth + file.endswith("__init__.py"), len(folders) - 1)])
 
 
-def loaded_packages() -> set[str]:
-    """The top-level name of everything that this process has imported."""
-    return {name for name in list(sys.modules) if "." not in name and _loaded_spec(name)}
-
-
-def remember_loaded_modules(loaded_after: float = math.inf) -> set[str]:
-    """Note the text of each loaded project module, to notice a later edit. Returns their names.
-
-    A module seen for the first time, and edited since `loaded_after`, has an unknown text.
-    """
-    ours = {"curiosity"} | {top for top in loaded_packages() if locate(top).kind == "project"}
-    loaded = set()
-    for name in [name for name in list(sys.modules) if name.partition(".")[0] in ours]:
+def remember_loaded_modules() -> None:
+    """Note the text of each loaded project module, to notice a later edit."""
+    loaded = [name for name in list(sys.modules) if _loaded_spec(name)]
+    ours = {"curiosity"} | {n for n in loaded if "." not in n and locate(n).kind == "project"}
+    for name in [name for name in loaded if name.partition(".")[0] in ours]:
         location = locate(name)
         if location.kind == "project" and location.file and location.file.is_file():
-            _text_as_imported(name, location.file, loaded_after)
-            loaded.add(name)
-    return loaded
+            _text_as_imported(name, location.file)
 
 
-def _text_as_imported(module: str, file: Path, loaded_after: float = math.inf) -> bytes:
+def _text_as_imported(module: str, file: Path) -> bytes:
     spec = _loaded_spec(module)
     if module not in _as_imported or _as_imported[module][0] is not spec:
-        text = b"<unknown>" if edited_since(file, loaded_after) else file.read_bytes()
-        _as_imported[module] = (spec, text)
+        _as_imported[module] = (spec, file.read_bytes())
     return _as_imported[module][1]
-
-
-def edited_since(file: Path, moment: float) -> bool:
-    # The upper bound keeps a file server with a fast clock from making every file look new.
-    return moment <= file.stat().st_ctime <= time.time()
 
 
 def module_source(module: str) -> ModuleSource | None:
@@ -177,55 +158,16 @@ def module_source(module: str) -> ModuleSource | None:
     location = locate(module)
     if location.kind != "project" or location.file is None:
         return None
-    try:
-        source = file_source(location.file)
+    with contextlib.suppress(FileNotFoundError):
+        source = parse_source(location.file.read_bytes())
         if _loaded_spec(module) is None:
             return source
-        if source == _parse(_text_as_imported(module, location.file), location.file.suffix):
+        if source.digest() == parse_source(_text_as_imported(module, location.file)).digest():
             return source
-    except FileNotFoundError:
-        pass
     raise SourceChanged(
         f"{location.file} changed after it was imported. Finished runs are kept under the code "
         f"that made them. Start again (in a notebook, reload {module}) to use the new code."
     )
-
-
-def file_source(file: Path) -> ModuleSource:
-    return _parse(file.read_bytes(), file.suffix)
-
-
-@functools.lru_cache(maxsize=4096)
-def _parse(content: bytes, suffix: str) -> ModuleSource:
-    """Digest the syntax tree, so that comments, docstrings and layout do not count."""
-    try:
-        tree = ast.parse(content) if suffix == ".py" else None
-    except SyntaxError, ValueError:  # a run that does import it will say so
-        tree = None
-    if tree is None:
-        return ModuleSource(hashlib.sha256(content).hexdigest())
-    imports: list[tuple[int, str]] = []
-    for node in ast.walk(tree):
-        imports.extend(_imports_of(node))
-        documented = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
-        if isinstance(node, documented) and ast.get_docstring(node, clean=False) is not None:
-            del node.body[0]
-    text = ast.dump(tree)
-    by_name = "'import_module'" in text or "'__import__'" in text
-    return ModuleSource(
-        hashlib.sha256(text.encode()).hexdigest(), tuple(dict.fromkeys(imports)), by_name
-    )
-
-
-def _imports_of(node: ast.AST) -> Iterator[tuple[int, str]]:
-    if isinstance(node, ast.Import):
-        yield from ((0, alias.name) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        yield node.level, node.module or ""
-        for alias in node.names:  # each may be a submodule
-            yield node.level, f"{node.module}.{alias.name}" if node.module else alias.name
-    elif isinstance(node, ast.Constant) and (module := entry_point_module(node.value)):
-        yield 0, module
 
 
 def entry_point_module(value: object) -> str | None:

@@ -9,13 +9,13 @@ import inspect
 import numbers
 import sys
 from collections import ChainMap, UserDict, UserList, deque
-from collections.abc import Iterable
+from pathlib import PurePath
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from curiosity.keys.bytecode import code_digest, uses
+from curiosity.keys.bytecode import behaviour_digest, uses
 from curiosity.keys.environments import registration_of
 from curiosity.keys.modules import (
     absolute_name,
@@ -28,6 +28,7 @@ from curiosity.keys.values import (
     Describer,
     closure_of,
     digest,
+    is_mock,
     module_of,
     qualified_name,
     variables_in,
@@ -40,6 +41,7 @@ _CLASS_BOOKKEEPING = {
     *("__weakref__", "_abc_impl", "_value2member_map_"),
     *("__annotate_func__", "__annotations_cache__"),
 }
+_INTROSPECTION = {"__dict__", "dir", "getattr", "getmembers", "hasattr", "vars"}
 _PLAIN_DATA = (
     *(numbers.Number, str, range, slice, list, tuple, dict, set, np.dtype, np.random.Generator),
     *(deque, ChainMap, UserDict, UserList, SimpleNamespace, argparse.Namespace),
@@ -63,13 +65,26 @@ class Reach:
         self.globals: dict[Global, tuple[str, Any]] = {}  # digest and value
         self.assigned: set[Global] = set()  # by the run itself
         self.environments: dict[str, Any] = {}  # Gymnasium's registrations, by id
-        self.imports_by_name = False
+        self.names: set[str] = set()  # of variables and attributes, in all the code
+        self.strings: set[str] = set()  # in the code and in the values
+        self.imported_late: set[str] = set()  # by a statement inside a function
+        self.sent_by_name: list[Any] = []  # the top-level functions and classes that are sent
+        self._held: dict[str, ModuleType] = {}  # project modules that the code has in hand
+        self._passed: set[str] = set()  # those that it uses whole
         self._seen: dict[int, Any] = {}
         self._pending: deque[Any] = deque()
 
     def describe(self, value: Any, module: str | None) -> Any:
         """An exact description of a value that is sent to the workers."""
         description = _Exact(self, project_root(module), sent=True).describe(value)
+        known = None
+        while known != (known := (len(self.globals), len(self.names), len(self._held))):
+            self._follow_pending(module)
+            self._follow_attributes()
+        self._follow_pending(module)
+        return description
+
+    def _follow_pending(self, module: str | None) -> None:
         while self._pending:
             code = self._pending.popleft()
             if isinstance(code, type):
@@ -78,7 +93,6 @@ class Reach:
                 self._follow_function(code)
             else:  # an environment's registration
                 self.sent_code.append(_Exact(self, project_root(module), sent=True).describe(code))
-        return description
 
     def digest_global(self, variable: Global, value: Any) -> str:
         return digest(_Exact(self, project_root(variable.module), sent=False).describe(value))
@@ -88,6 +102,7 @@ class Reach:
 
     def add_text(self, text: str) -> None:
         """Note the module or registered environment that a string names, if any."""
+        self.strings.add(text)
         if module := entry_point_module(text):
             self.modules.add(module)
         elif text not in self.environments and (registration := registration_of(text)):
@@ -100,6 +115,20 @@ class Reach:
         if _is_users(module) and id(code) not in self._seen:
             self._seen[id(code)] = code  # held, so that its id is not reused
             self._pending.append(code)
+            home = sys.modules.get(module)
+            if travels_by_value(module) and getattr(home, code.__qualname__, None) is code:
+                self.sent_by_name.append(code)
+
+    def hold(self, module: Any, *, passed: bool) -> None:
+        """Note a module whose attributes any of the code may go on to read."""
+        if not isinstance(module, ModuleType):
+            return
+        name = module.__name__
+        self.add_module(name)
+        if not travels_by_value(name) and locate(name).kind == "project":
+            self._held[name] = module
+            if passed:
+                self._passed.add(name)
 
     def _follow_function(self, function: FunctionType) -> None:
         module, used = home_of(function), uses(function.__code__)
@@ -107,40 +136,41 @@ class Reach:
         read = variables_in(namespace, used.globals_read)
         if travels_by_value(module):
             describer = _Exact(self, project_root(module), sent=True)
-            self.sent_code.append([code_digest(function.__code__), describer.describe(read)])
-            self.imports_by_name |= not used.names.isdisjoint({"import_module", "__import__"})
+            named = {k: v.__name__ if _is_imported(v) else v for k, v in read.items()}
+            self.sent_code.append([behaviour_digest(function.__code__), describer.describe(named)])
         else:
             self._add_globals(module, read)
             self.assigned.update(Global(module, name) for name in used.globals_assigned)
         for text in sorted(used.strings):
             self.add_text(text)
-        held = [*read.values(), *closure_of(function).values()]
+        self.names |= used.names
+        for name, value in read.items():
+            if _is_imported(value):
+                self.hold(value, passed=name in used.globals_passed)
         for dots, name in used.imports:
-            held.append(self._import(absolute_name(dots, name, namespace.get("__package__"))))
-        self._follow_attributes(held, used.names | used.strings)
+            imported = self._import(absolute_name(dots, name, namespace.get("__package__")))
+            self.hold(imported, passed=True)
 
     def _import(self, module: str | None) -> ModuleType | None:
         """Load a project module that a function imports when called, to see its globals."""
         if module is None:
             return None
-        self.modules.add(module)
+        self.imported_late.add(module)
         if locate(module).kind == "project":
             with contextlib.suppress(Exception):  # a run that needs it will report this
                 return importlib.import_module(module)
         return None
 
-    def _follow_attributes(self, values: Iterable[Any], names: frozenset[str]) -> None:
-        """Follow `module.name` for each project module among the values."""
-        pending, done = deque(values), set()
-        while pending:
-            module = pending.popleft()
-            if not isinstance(module, ModuleType) or id(module) in done:
-                continue
-            done.add(id(module))
-            if not travels_by_value(module.__name__) and locate(module.__name__).kind == "project":
-                found = variables_in(vars(module), sorted(names))
-                self._add_globals(module.__name__, found)
-                pending.extend(found.values())
+    def _follow_attributes(self) -> None:
+        """A module can be handed on, so each attribute counts that any of the code names."""
+        computes_names = not self.names.isdisjoint(_INTROSPECTION)
+        for name, module in sorted(self._held.items()):
+            whole = computes_names and name in self._passed
+            wanted = [k for k in vars(module) if whole or k in self.names or k in self.strings]
+            found = variables_in(vars(module), sorted(wanted))
+            self._add_globals(name, found)
+            for value in filter(_is_imported, found.values()):
+                self.hold(value, passed=False)
 
     def _follow_class(self, cls: type) -> None:
         attributes = {k: v for k, v in vars(cls).items() if k not in _CLASS_BOOKKEEPING}
@@ -178,6 +208,10 @@ def is_importable(thing: Any) -> bool:
     return found is thing and not travels_by_value(module_of(thing))
 
 
+def _is_imported(value: Any) -> bool:
+    return isinstance(value, ModuleType) and not travels_by_value(value.__name__)
+
+
 def _is_users(module: str) -> bool:
     return travels_by_value(module) or locate(module).kind == "project"
 
@@ -193,6 +227,8 @@ class _Exact(Describer):
     (loggers, consoles, devices) count by type alone, as their state differs between processes.
     """
 
+    most_repeats = 2_000
+
     def __init__(self, reach: Reach, root: str | None, *, sent: bool) -> None:
         super().__init__(root)
         self._reach = reach
@@ -201,6 +237,10 @@ class _Exact(Describer):
     def describe(self, value: Any) -> Any:
         if isinstance(value, str):
             self._reach.add_text(value)
+        elif isinstance(value, PurePath):
+            self._reach.strings.add(str(value))
+        elif is_mock(value):  # it makes up any attribute that it is asked for
+            return "<mock>"
         return [type(value).__name__, super().describe(value)]
 
     def describe_class(self, cls: type) -> Any:
@@ -208,7 +248,7 @@ class _Exact(Describer):
         return qualified_name(cls)
 
     def describe_module(self, module: ModuleType) -> Any:
-        self._reach.add_module(module.__name__)
+        self._reach.hold(module, passed=True)
         if not travels_by_value(module.__name__):
             return module.__name__
         return self.describe(variables_in(vars(module), [k for k in vars(module) if k[:2] != "__"]))
@@ -224,7 +264,7 @@ class _Exact(Describer):
         state.append(vars(function))
         # Imported code counts by its file; its bytecode varies with pytest's assert rewriting.
         by_file = not travels_by_value(home) and function.__name__ != "<lambda>"
-        code = None if by_file else code_digest(function.__code__)
+        code = None if by_file else behaviour_digest(function.__code__)
         return [qualified_name(function), code, self.describe(state)]
 
     def describe_wrapper(self, wrapper: Any) -> Any:

@@ -11,6 +11,7 @@ import inspect
 import json
 import math
 import random
+import sys
 import types
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -23,6 +24,7 @@ from curiosity.keys.bytecode import code_digest
 from curiosity.keys.modules import is_test_file
 
 _LONGEST_LISTED_ARRAY = 16
+_SHALLOW = 8  # up to this depth, an object that is shared widely is still no tangle
 
 # `from random import gauss` is a method of a hidden generator, whose state belongs to the process.
 SHARED_GENERATORS: dict[str, Any] = {
@@ -57,6 +59,11 @@ def qualified_name(thing: Any) -> str:
     return f"{module}.{thing.__qualname__}"
 
 
+def is_mock(value: Any) -> bool:
+    mock = sys.modules.get("unittest.mock")
+    return mock is not None and issubclass(type(value), mock.NonCallableMock)
+
+
 def wrapped_by(value: Any) -> Any:
     """The function inside a wrapper such as a numba dispatcher, or None."""
     attributes = getattr(value, "__dict__", None)
@@ -83,12 +90,23 @@ def closure_of(function: types.FunctionType) -> dict[str, Any]:
     return captured
 
 
+class _Tangled(Exception):
+    pass
+
+
 class Describer:
     """Names code without reading it, and spells out data. Paths under `root` become relative."""
+
+    # A value is spelt out as a tree, on which stored ids rest. The tree of a densely linked value
+    # grows exponentially, so after this many repeated objects it becomes a list of numbered nodes.
+    most_repeats = 20_000
 
     def __init__(self, root: str | None) -> None:
         self.root = root
         self._enclosing: list[int] = []
+        self._met: dict[int, tuple[int, Any]] = {}  # held, so that no id is reused
+        self._repeats = 0
+        self._nodes: list[Any] | None = None
 
     def describe(self, value: Any) -> Any:
         if value is None or type(value) in (bool, int):
@@ -97,8 +115,36 @@ class Describer:
             return value if math.isfinite(value) else {"float": repr(value)}
         if type(value) is str or isinstance(value, PurePath):
             return self._without_root(str(value))
+        if self._nodes is not None:
+            return self._node(value, self._nodes)
+        if self._enclosing:
+            return self._branch(value)
+        try:
+            return self._branch(value)
+        except _Tangled, RecursionError:
+            self._met, self._nodes = {}, []
+            top = self._node(value, self._nodes)
+            return {"graph": top, "nodes": [self._compound(node) for node in self._nodes]}
+        finally:
+            self._met, self._repeats, self._nodes = {}, 0, None
+
+    def _node(self, value: Any, nodes: list[Any]) -> Any:
+        if isinstance(value, tuple | frozenset | bytes | enum.Enum | np.generic):
+            return self._compound(value)  # whether equal ones are one object is an accident
+        if id(value) not in self._met:
+            self._met[id(value)] = (len(nodes), value)
+            nodes.append(value)
+        return {"node": self._met[id(value)][0]}
+
+    def _branch(self, value: Any) -> Any:
         if id(value) in self._enclosing:
             return {"cycle": self._enclosing[::-1].index(id(value))}
+        is_deep = len(self._enclosing) > _SHALLOW and not isinstance(value, type | enum.Enum)
+        if is_deep and id(value) in self._met:
+            self._repeats += 1
+            if self._repeats > self.most_repeats:
+                raise _Tangled
+        self._met[id(value)] = (0, value)
         self._enclosing.append(id(value))
         try:
             return self._compound(value)

@@ -13,7 +13,6 @@ from curiosity.errors import (
     RunTimedOut,
     SourceChanged,
     WorkerDied,
-    WorkerRefused,
 )
 from curiosity.runs.request import Run, RunRequest
 from curiosity.runs.store import RunLock
@@ -22,8 +21,7 @@ from curiosity.text import format_duration
 from curiosity.workers.executor import Workers
 
 _TICK_SECONDS = 0.2
-# About what it costs to replace a worker. A run with less to go is left to finish, and a run
-# shorter than this gains too little from an early start.
+# A run with less to go is left to finish, and a shorter one gains too little from an early start.
 RESTART_SECONDS = 1.0
 
 
@@ -94,7 +92,6 @@ class Dispatcher:
             yield
             if missing:
                 self._collect(missing, found, waiting, patience=_TICK_SECONDS)
-                self._workers.check()
                 self._enforce_limit(missing)
 
     def seconds_left(self, requests: list[RunRequest]) -> float | None:
@@ -165,7 +162,7 @@ class Dispatcher:
             unless_started.callback(lock.release)
             if run := self._tally.load(request):
                 return run
-            future = self._workers.submit(request.keyed.task, request.seed, fresh=request.retried)
+            future = self._workers.submit(request.keyed.task, request.seed)
             self._flights[request.key] = Flight(request, lock, future, self._landed.put)
             unless_started.pop_all()
         return self._flights[request.key]
@@ -179,7 +176,10 @@ class Dispatcher:
     ) -> None:
         for flight in self._landings(patience):
             request = missing.get(flight.request.key)
-            if request and flight.run:
+            if request and request.keyed is not flight.request.keyed:
+                # Started for an earlier call, perhaps with other files or variables.
+                waiting.appendleft(request)
+            elif request and flight.run:
                 found[request.key] = flight.run
                 del missing[request.key]
             elif request and flight.error:
@@ -203,12 +203,9 @@ class Dispatcher:
 
     def _retry_or_raise(self, request: RunRequest, error: BaseException) -> None:
         died = isinstance(error, self._workers.deaths)
-        # A local worker may merely have loaded a module before it was edited and reloaded.
-        outdated = isinstance(error, SourceChanged | WorkerRefused) and self._workers.replaceable
-        if (died or outdated) and not request.retried:
+        if died and not request.retried:
             request.retried = True
-            if died:
-                self._say(f"The worker training {request} died. Trying that seed once more.")
+            self._say(f"The worker training {request} died. Trying that seed once more.")
         elif died:
             raise WorkerDied(
                 f"{request}: its worker died twice. The run may crash, or need more memory."

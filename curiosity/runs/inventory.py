@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from curiosity.keys.inputs import content_digest
-from curiosity.keys.libraries import PYTHON, installed_version
-from curiosity.keys.modules import file_source
+from curiosity.keys.libraries import PYTHON
+from curiosity.keys.reads import Present, from_json
+from curiosity.keys.syntax import parse_source
 from curiosity.runs import runfile
-from curiosity.runs.store import Store
+from curiosity.runs.store import RUN_FILE, Store
 
 State = Literal["current", "unknown", "stale", "damaged", "leftover"]
 PRUNED: tuple[State, ...] = ("stale", "damaged", "leftover")
 
-_RUN = re.compile(r"([0-9a-f]{32})\.run")
 _LEFTOVER = re.compile(r"\.([0-9a-f]{32})\.(?:lock|run\.[0-9a-f]{8}\.partial)")
 
 
@@ -36,7 +36,7 @@ def inventory(store: Store) -> list[Entry]:
     judge = _Judge(store.folder.resolve())
     entries = []
     for path in sorted(store.folder.iterdir()):
-        name = _RUN.fullmatch(path.name) or _LEFTOVER.fullmatch(path.name)
+        name = RUN_FILE.fullmatch(path.name) or _LEFTOVER.fullmatch(path.name)
         if name and path.is_file() and not path.is_symlink():
             try:
                 entry = _examine(store, path, name[1], judge)
@@ -57,15 +57,22 @@ def remove(store: Store, entry: Entry) -> bool:
     return True
 
 
+def remove_unused_notes(store: Store, kept: list[Entry]) -> None:
+    arms = {entry.header["arm"]["id"] for entry in kept if entry.header}
+    for note in store.note_path("").parent.glob("[0-9a-f]" * 16 + ".json"):
+        if note.stem not in arms:
+            note.unlink(missing_ok=True)
+
+
 def _examine(store: Store, path: Path, key: str, judge: _Judge) -> Entry | None:
     with path.open("rb") as file:
         if not runfile.SIGNATURE.startswith(file.read(len(runfile.SIGNATURE))):
             return None
     size = path.stat().st_size
-    if path != store.path(key):
+    if not RUN_FILE.fullmatch(path.name):
         return Entry(path, key, size, "leftover", "from a job that was killed or is under way")
     try:
-        stored = store.read(key)
+        stored = store.read(key, path)
     except runfile.Damaged:
         return Entry(path, key, size, "damaged", "truncated or altered")
     return Entry(path, key, size, *judge.state_of(stored[0]), stored[0]) if stored else None
@@ -75,23 +82,31 @@ class _Judge:
     """Compares what a run was made from with what is on disk and installed now."""
 
     def __init__(self, folder: Path) -> None:
-        self._source = _digests(folder, lambda path: file_source(path).digest)
+        self._source = _digests(folder, lambda path: parse_source(path.read_bytes()).digest())
+        self._present = functools.cache(lambda root: Present(str(folder / root), can_import=False))
         self._input = _digests(folder, content_digest)
 
     def state_of(self, header: dict[str, Any]) -> tuple[State, str]:
+        if header["format"] == 1:
+            return "stale", "from before runs recorded what they read"
         if header["python"] != PYTHON:
             return "stale", f"trained on {header['python']}"
-        for name, version in (header["libraries"] | header["discovered"]["libraries"]).items():
-            if installed_version(name) != version:
-                return "stale", f"trained with {name} {version}"
-        files = [(name, then, self._source(name)) for name, then in header["sources"].items()]
+        present, reads = self._present(header["root"]), from_json(header["reads"])
+        for seen in reads:
+            if seen.kind == "library" and present.digest(seen) != seen.digest:
+                return "stale", f"trained with {seen.name} {seen.digest}"
+        # Variables, programs and the search path are those of a job, which this process is not.
+        on_disk = [o for o in reads if o.kind in ("source", "content", "existence", "listing")]
+        files = [(o.name, o.digest, present.digest(o)) for o in on_disk]
         files += [(name, then, self._input(name)) for name, then in header["inputs"].items()]
         for name, then, now in files:
             if now not in (then, None):
                 return "stale", f"{Path(name).name} changed"
-        for name, _, now in files:
-            if now is None:  # the project may have moved, which leaves its keys valid
+        for name, then, now in files:
+            if now != then:  # the project may have moved, which leaves its keys valid
                 return "unknown", f"{Path(name).name} is not where it was"
+        if change := present.first_change(o for o in reads if o.kind in ("variable", "program")):
+            return "unknown", f"{change}, at least in this shell"
         if not header["home"]:
             return "unknown", "defined in a notebook"
         for name, then in header["home"].items():
@@ -115,7 +130,7 @@ def _mark_superseded(entries: list[Entry]) -> None:
     """A test file's edit did matter if the same arm has since been trained under another key."""
     by_arm = defaultdict(list)
     for entry in entries:
-        if entry.header:
+        if entry.header and not entry.reason.endswith("in this shell"):
             arm = (entry.header["arm"]["id"], *entry.header["home"])
             by_arm[arm].append((entry, entry.header["fingerprint"]))
     for runs in by_arm.values():

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from curiosity.errors import FormatError
-from curiosity.workers.worker import Results
+from curiosity.workers.returned import Results
 
-FORMAT = 1
+FORMAT = 2
 SIGNATURE = b"curiosity-run sha256:"
 
 
@@ -48,10 +48,10 @@ def decode(content: bytes, origin: object) -> tuple[dict[str, Any], Results]:
 
 
 def check_format(version: object, origin: object) -> None:
-    if version != FORMAT:
+    if version not in (1, FORMAT):
         raise FormatError(
-            f"{origin} has store format {version}, and this version of curiosity reads only format "
-            f"{FORMAT}. Upgrade curiosity-claims, or use another store."
+            f"{origin} has store format {version}, and this version of curiosity reads only "
+            f"formats 1 and {FORMAT}. Upgrade curiosity-claims, or use another store."
         )
 
 

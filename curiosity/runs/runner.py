@@ -14,7 +14,7 @@ from typing import TextIO
 lazy import loky
 
 from curiosity.arm import Arm
-from curiosity.errors import BudgetExhausted, CuriosityError, SettingError
+from curiosity.errors import BudgetExhausted, CuriosityError, SettingError, SourceChanged
 from curiosity.keys.modules import remember_loaded_modules
 from curiosity.runs.request import KeyedArm, Run, RunRequest
 from curiosity.runs.store import DEFAULT_STORE, Store
@@ -70,6 +70,11 @@ class Runner:
         return len(self._tally.served - self._tally.trained)
 
     @property
+    def stale(self) -> dict[str, str]:
+        """For each arm that had to be trained again, by label, the first thing that had changed."""
+        return dict(self._tally.stale)
+
+    @property
     def notices(self) -> list[str]:
         """The messages written so far, such as that a damaged run was retrained."""
         return self._voice.notices
@@ -92,10 +97,14 @@ class Runner:
             later = (
                 RunRequest(keyed, operator.index(seed)) for seed in ahead for keyed in keyed_arms
             )
+            for request in missing:
+                self._tally.note_missing(request)
             self._train(missing, later, found)
-        self._tally.served |= requests.keys()
-        for key in requests.keys() & self._tally.trained:
-            found[key] = dataclasses.replace(found[key], trained=True)
+            _refuse_mixtures(requests, found)
+        for key, run in found.items():
+            self._tally.served.add((key, run.reading))
+            if (key, run.reading) in self._tally.trained:
+                found[key] = dataclasses.replace(run, trained=True)
         return [[found[request.key] for request in row] for row in table]
 
     def _train(
@@ -132,7 +141,6 @@ class Runner:
             )
 
     def _start_dispatcher(self) -> Dispatcher:
-
         workers = self._start_workers()
         self._dispatcher = Dispatcher(workers, self._tally, self._run_limit, self._voice.say)
         self._close_dispatcher = weakref.finalize(self, self._dispatcher.close)
@@ -156,6 +164,17 @@ class Runner:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _refuse_mixtures(requests: dict[str, RunRequest], found: dict[str, Run]) -> None:
+    """After an edit in the middle of training, some runs have read the old and some the new."""
+    for keyed, reading in dict.fromkeys((requests[k].keyed, r.reading) for k, r in found.items()):
+        if change := keyed.readings[reading].firm_change(keyed.look_again()):
+            raise SourceChanged(
+                f"{keyed.arm.label}: {change} while its runs trained, or differs on a worker. "
+                "Finished runs are kept with what they read. If the runs write to it, give each "
+                "seed a path of its own."
+            )
 
 
 class _Voice:

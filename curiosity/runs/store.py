@@ -1,8 +1,12 @@
 """The folder of finished runs, one file a run, shared safely between processes."""
 
 import contextlib
+import functools
 import json
 import os
+import re
+import secrets
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,15 +16,18 @@ from filelock import BaseFileLock, FileLock, Timeout
 from curiosity.atomic import write_atomically
 from curiosity.errors import StoreError
 from curiosity.runs import runfile
-from curiosity.workers.worker import Results
+from curiosity.workers.returned import Results
 
 DEFAULT_STORE = ".curiosity/runs"
+# A run that was trained again after an edit keeps its file, under a longer name.
+RUN_FILE = re.compile(r"([0-9a-f]{32})(\.[0-9a-f]{8})?\.run")
 
 
 class Store:
     def __init__(self, folder: str | os.PathLike[str] = DEFAULT_STORE) -> None:
         self.folder = Path(folder).expanduser().absolute()
         self.marker = self.folder / "curiosity-store.json"
+        self._format: int | None = None
         self._check_format()
 
     def _check_format(self) -> None:
@@ -30,13 +37,58 @@ class Store:
             except (ValueError, KeyError, TypeError) as error:
                 raise StoreError(f"{self.marker} is damaged. Delete it; no run is lost.") from error
             runfile.check_format(version, self.folder)
+            self._format = version
 
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.run"
 
-    def read(self, key: str) -> tuple[dict[str, Any], Results] | None:
+    def earlier_paths(self, key: str) -> list[Path]:
+        return self._earlier.get(key, [])
+
+    @functools.cached_property
+    def _earlier(self) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        with self._errors("read"), contextlib.suppress(FileNotFoundError):
+            for name in map(RUN_FILE.fullmatch, sorted(os.listdir(self.folder))):
+                if name and name[2]:
+                    found[name[1]].append(self.folder / name[0])
+        return found
+
+    def set_aside(self, key: str, reading: str) -> None:
+        """Keep a stale run, which is good again if the edit is undone."""
+        path = self.folder / f"{key}.{reading[:8]}.run"
+        with self._errors("write to"), contextlib.suppress(FileNotFoundError):
+            self.path(key).replace(path)
+            if path not in self._earlier[key]:
+                self._earlier[key].append(path)
+
+    def note_path(self, arm: str) -> Path:
+        return self.folder / "arms" / f"{arm}.json"
+
+    def last_parts(self, arm: str) -> dict[str, str]:
+        """The parts of the fingerprint with which an arm was last trained."""
+        try:
+            return dict(json.loads(self.note_path(arm).read_bytes()))
+        except OSError, TypeError, ValueError:  # it serves only to word a message
+            return {}
+
+    def note_parts(self, arm: str, parts: dict[str, str]) -> None:
+        with self._errors("write to"):
+            write_atomically(self.note_path(arm), json.dumps(parts), durable=False)
+
+    def secret(self) -> bytes:
+        """Random bytes that never leave the store."""
+        path = self.folder / "secret"
+        with self._errors("write to"):
+            if not path.exists():
+                with FileLock(self.folder / ".secret.lock"):
+                    if not path.exists():
+                        write_atomically(path, secrets.token_hex())
+            return path.read_bytes()
+
+    def read(self, key: str, path: Path | None = None) -> tuple[dict[str, Any], Results] | None:
         """A run's header and results, or None if it is not stored. May raise `runfile.Damaged`."""
-        path = self.path(key)
+        path = path or self.path(key)
         with self._errors("read"):
             try:
                 content = path.read_bytes()
@@ -58,8 +110,9 @@ class Store:
         with self._errors("write to"):
             if not self.folder.exists():
                 write_atomically(self.folder / ".gitignore", "*\n")
-            if not self.marker.exists():
+            if self._format != runfile.FORMAT or not self.marker.exists():
                 write_atomically(self.marker, json.dumps({"format": runfile.FORMAT}) + "\n")
+                self._format = runfile.FORMAT
             lock = FileLock(self.folder / f".{key}.lock", thread_local=False)
             try:
                 lock.acquire(blocking=False)

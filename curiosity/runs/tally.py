@@ -13,8 +13,9 @@ _TIMED_RUNS = 16
 
 class Tally:
     def __init__(self, say: Callable[[str], None]) -> None:
-        self.trained: set[str] = set()
-        self.served: set[str] = set()
+        self.trained: set[tuple[str, str]] = set()  # each run's key and reading
+        self.served: set[tuple[str, str]] = set()
+        self.stale: dict[str, str] = {}
         self._say = say
         self._damaged: set[str] = set()
         self._durations: dict[str, dict[int, float]] = defaultdict(dict)
@@ -33,8 +34,12 @@ class Tally:
             self._note_duration(run)
         return run
 
+    def note_missing(self, request: RunRequest) -> None:
+        if change := request.change or request.keyed.changed_part:
+            self.stale.setdefault(request.keyed.arm.label, change)
+
     def note_trained(self, run: Run) -> None:
-        self.trained.add(run.key)
+        self.trained.add((run.key, run.reading))
         self._damaged.discard(run.key)
         self._note_duration(run)
 

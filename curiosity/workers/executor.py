@@ -1,20 +1,24 @@
 """Where runs train: any `concurrent.futures.Executor`."""
 
+import atexit
+import os
+import platform
 import time
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from weakref import WeakKeyDictionary
 
-from threadpoolctl import threadpool_limits
-
-from curiosity.errors import CuriosityError
+from curiosity.errors import CuriosityError, WorkerRefused
+from curiosity.keys.libraries import PYTHON
+from curiosity.keys.reads import Present
+from curiosity.workers.forks import Parents
 from curiosity.workers.task import Task
-from curiosity.workers.worker import Trained, load, train
+from curiosity.workers.worker import Trained
 
 
 class Workers:
     """Trains through an executor that stays its owner's to shut down."""
 
-    # Whether `stop` frees a busy worker at once, and a worker can be swapped for a new one.
+    # Whether `stop` frees a busy worker at once.
     replaceable = False
     deaths: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
 
@@ -26,9 +30,8 @@ class Workers:
     def count(self) -> int:
         return self._count
 
-    def submit(self, task: Task, seed: int, *, fresh: bool = False) -> Future:
-        """Start one run; with `fresh`, on a worker that has loaded nothing, if there can be one."""
-        future = self._executor.submit(_train_on_one_thread, task, seed)
+    def submit(self, task: Task, seed: int) -> Future:
+        future = self._executor.submit(train_in_a_fork, task, seed)
         self._submitted[future] = time.monotonic()
         return future
 
@@ -38,14 +41,23 @@ class Workers:
     def stop(self, future: Future) -> None:
         future.cancel()
 
-    def check(self) -> None:
-        """Called a few times a second while runs train."""
-
     def close(self) -> None:
         """Release whatever this object started."""
 
 
-def _train_on_one_thread(task: Task, seed: int) -> Trained | CuriosityError:
-    load(task)  # the limit reaches only the libraries that are already loaded
-    with threadpool_limits(1):
-        return train(task, seed)
+# In whichever process the executor calls us. Its parents end when it does.
+_PARENTS = Parents()
+atexit.register(_PARENTS.close)
+
+
+def train_in_a_fork(task: Task, seed: int) -> Trained | CuriosityError:
+    difference = Present(task.root).first_change(task.expected)
+    if task.python != PYTHON:
+        difference = f"Python is {PYTHON}, not {task.python}"
+    if difference:
+        return WorkerRefused(
+            f"Worker {os.getpid()} on {platform.node()} was refused, as it differs from this job: "
+            f"there, {difference}. Either the worker has other code installed, or files changed "
+            "during the job."
+        )
+    return _PARENTS.fork(task).train(task, seed)

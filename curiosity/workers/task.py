@@ -5,6 +5,7 @@ import contextlib
 import functools
 import io
 import marshal
+import os
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator
@@ -16,42 +17,107 @@ import cloudpickle
 
 from curiosity.arm import Arm
 from curiosity.errors import SettingError
-from curiosity.keys.fingerprint import Dependencies, Fingerprint
-from curiosity.keys.libraries import PYTHON
-from curiosity.keys.reach import Global, is_importable
-from curiosity.keys.values import SHARED_GENERATORS, shared_generator_name, wrapped_by
+from curiosity.keys.fingerprint import Fingerprint
+from curiosity.keys.libraries import PYTHON, library_versions
+from curiosity.keys.modules import absolute_name, locate, module_source
+from curiosity.keys.patches import Address
+from curiosity.keys.reach import Global, Reach, is_importable
+from curiosity.keys.reads import Observation
+from curiosity.keys.values import (
+    SHARED_GENERATORS,
+    is_mock,
+    module_of,
+    shared_generator_name,
+    wrapped_by,
+)
 
+_LONGEST_PATH = 4096
 _CachedFunction = type(functools.cache(len))
 
 
 @dataclass(frozen=True)
 class Task:
-    fingerprint: str
+    root: str
+    folder: str
+    variables: dict[str, str | None]  # the patched ones; None if unset
+    warm_imports: tuple[str, ...]
+    strings: list[str]  # those that may be paths or the names of variables
+    inputs: list[str]  # declared
+    # What a worker with files of its own must have too, or an hour's run would be in vain.
     python: str
-    dependencies: Dependencies
-    imports_by_name: bool
-    # Pickled, so that a worker checks its code before it loads any.
+    expected: list[Observation]
+    # Pickled, so that only the run's own process loads any of the user's code.
     call: bytes
     globals: dict[Global, tuple[str, bytes | None]]  # digest, and the value if it can be sent
+    patches: dict[Address, bytes | None]
 
 
 def pack(arm: Arm, fingerprint: Fingerprint) -> Task:
-    reach = fingerprint.reach
+    reach, patches = fingerprint.reach, fingerprint.patches
+    named = [code for code in reach.sent_by_name if module_of(code) not in reach.imported_late]
     with _sent_by_value(reach.sent_modules):
         try:
-            call = _dumps((arm.function, dict(arm.settings), reach.environments))
+            call = _dumps((arm.function, dict(arm.settings), reach.environments, named))
         except Exception as error:
             raise SettingError(
                 f"{arm.label} cannot be sent to a worker: {error}. "
                 "Create that object inside the function."
             ) from error
         values = {
-            variable: (digest, _dumps_if_possible(value))
+            variable: (digest, pickled)
             for variable, (digest, value) in reach.globals.items()
-            if variable not in reach.assigned
+            # One that the run assigns is often a handle, which the run then makes for itself.
+            if (pickled := _dumps_if_possible(value)) or variable not in reach.assigned
         }
-    dependencies = fingerprint.dependencies
-    return Task(fingerprint.digest, PYTHON, dependencies, reach.imports_by_name, call, values)
+        patched = {address: _dumps_if_possible(value) for address, value in patches.values.items()}
+    imports = _warm_imports(reach)
+    libraries = library_versions(
+        n.partition(".")[0] for n in imports if locate(n).kind == "library"
+    )
+    return Task(
+        root=fingerprint.root,
+        folder=os.getcwd(),
+        variables={name: os.environ.get(name) for name in sorted(patches.variables)},
+        warm_imports=imports,
+        strings=sorted(text for text in reach.strings if len(text) < _LONGEST_PATH),
+        inputs=list(fingerprint.inputs),
+        python=PYTHON,
+        expected=[
+            *(Observation("source", name, now, name) for name, now in fingerprint.modules.items()),
+            *(Observation("library", name, version) for name, version in libraries.items()),
+            *(Observation("content", os.path.abspath(p), d) for p, d in fingerprint.inputs.items()),
+        ],
+        call=call,
+        globals=values,
+        patches=patched,
+    )
+
+
+def _warm_imports(reach: Reach) -> tuple[str, ...]:
+    """The libraries and the learning code that a run is going to import, in its own order."""
+    found: dict[str, bool] = {}
+
+    def visit(name: str | None) -> None:
+        if not name or name in found:
+            return
+        parent, location = name.rpartition(".")[0], locate(name)
+        visit(parent)
+        is_ours = location.kind == "project" and name.startswith("curiosity.")
+        found[name] = is_ours or location.kind == "library"
+        if source := module_source(name):
+            package = parent if location.submodule_folders is None else name
+            for dots, imported in source.imports:
+                visit(absolute_name(dots, imported, package))
+
+    # A function that touches variables may be setting up a library that it is about to import.
+    late = reach.imported_late if reach.names.isdisjoint({"environ", "putenv"}) else ()
+    for name in [
+        *sorted(reach.modules, key=lambda n: (locate(n).kind != "project", n)),
+        *sorted(late),
+    ]:
+        visit(name)
+    # Every parent has these, and leaving them out lets more arms share one.
+    return tuple(n for n, warm in found.items() if warm and n.partition(".")[0] != "numpy")
 
 
 @contextlib.contextmanager
@@ -66,6 +132,8 @@ def _sent_by_value(names: set[str]) -> Iterator[None]:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
+        if is_mock(value):
+            raise TypeError("it uses a mock")
         if isinstance(value, CodeType):  # cloudpickle drops the file name, which tracebacks need
             return marshal.loads, (marshal.dumps(value),)
         if type(value) is LazyImportType:

@@ -45,7 +45,8 @@ def test_every_stored_run_opens_with_the_values_that_the_report_has(released):
 
 def test_the_store_lists_and_prunes(released, capsys):
     assert main(["store", "--store", str(released / "store"), "--json"]) == 0
-    assert [run["state"] for run in json.loads(capsys.readouterr().out)] == ["stale"] * 24
+    states = [(run["state"], run["reason"]) for run in json.loads(capsys.readouterr().out)]
+    assert states == [("stale", "from before runs recorded what they read")] * 24
     assert main(["store", "prune", "--store", str(released / "store")]) == 0
     assert not list((released / "store").glob("*.run"))
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from curiosity.keys.fingerprint import fingerprint
 from curiosity.runs.runner import Runner
 
 
@@ -40,8 +39,11 @@ class Project:
         self.unload()
         return importlib.import_module(module)
 
-    def key(self, module):
-        return fingerprint(self.load(module).ARM).key(0)
+    def run(self, runner, module, seed=0):
+        """Whether the module's ARM had to be trained, and its run."""
+        before = runner.trained
+        ((run,),) = runner.runs([self.load(module).ARM], [seed])
+        return runner.trained > before, run
 
 
 @pytest.fixture
@@ -61,11 +63,18 @@ def store(tmp_path):
 
 @pytest.fixture
 def in_process(store):
-    """Makes runners that train in a thread, for tests that need no worker process."""
+    """Makes runners that train through an executor."""
     with ThreadPoolExecutor(1) as executor:
         yield lambda **options: Runner(
             store, executor=executor, workers=1, output=io.StringIO(), **options
         )
+
+
+@pytest.fixture
+def local(store):
+    """A real runner with an empty store."""
+    with Runner(store, workers=1, output=io.StringIO()) as runner:
+        yield runner
 
 
 @pytest.fixture(scope="module")

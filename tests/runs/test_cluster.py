@@ -22,7 +22,7 @@ LEARNER = """
     import numpy as np
 
     def train(seed):
-        return {"score": np.random.default_rng(seed).normal(), "pid": os.getpid()}
+        return {"score": np.random.default_rng(seed).normal(), "pid": os.getppid()}
     """
 
 
@@ -91,7 +91,7 @@ def test_an_idle_worker_trains_ahead(cluster, store):
 
 @pytest.mark.parametrize(
     ("module", "message"),
-    [("other_learner", "source of other_learner differs"), ("absent", "absent is missing")],
+    [("other_learner", "there, other_learner changed"), ("absent", "absent is gone")],
 )
 def test_a_worker_with_other_code_is_refused(cluster, project, store, module, message):
     project.write(f"{module}.py", LEARNER.replace("normal", "random"))

@@ -103,7 +103,7 @@ def test_source_edited_during_a_job_is_not_stored_under_the_old_key(sandbox, und
     job = start_and_hold(sandbox)
     learner.write_text(original.replace("SHIFT = 1.0", "SHIFT = 2.0"))
     (sandbox.folder / "hold-3").unlink()
-    assert "source of learner differs" in job.communicate()[0]
+    assert "learner.py changed" in job.communicate()[0]
     assert job.returncode != 0
     learner.write_text(original)
     (sandbox.folder / "hold-3").touch()

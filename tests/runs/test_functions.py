@@ -119,6 +119,8 @@ def asserts(seed):
         (lambda seed: 3.1, "must return a dict"),
         (lambda seed: {"model": object()}, "'model'.*not a number"),
         (lambda seed: {"curve": [[1], [1, 2]]}, "'curve'.*one length"),
+        (lambda seed: {"curve": range(10**12)}, "'curve'.*at most 20,000,000"),
+        (lambda seed: {"frames": np.broadcast_to(0.0, (10**6, 10**6))}, "'frames'.*at most"),
     ],
 )
 def test_a_failed_run_is_an_error_and_is_not_stored(runner, function, message):

@@ -5,14 +5,18 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import curiosity
+from curiosity import Arm
 from curiosity.errors import SourceChanged
-from curiosity.keys import libraries
+from curiosity.keys import reads
 from curiosity.keys.fingerprint import fingerprint
+from curiosity.runs.request import KeyedArm, RunRequest
+from curiosity.study.identity import function_identity
 
 FILES = {
     "lab/__init__.py": "PACKAGE_CONSTANT = 1\n",
@@ -78,6 +82,10 @@ FILES = {
 }
 
 
+def key(project):
+    return fingerprint(project.load("test_study").ARM).key(0)
+
+
 @pytest.fixture
 def lab(project):
     for name, text in FILES.items():
@@ -101,18 +109,14 @@ def lab(project):
         ("test_study.py", "return 50", "return 51"),
         ("test_study.py", "maxsize=60", "maxsize=61"),
         ("test_study.py", "power=70", "power=71"),
-        ("lab/__init__.py", "1", "2"),
-        ("lab/helper.py", "+ offset", "- offset"),
-        ("lab/deeper.py", "2", "3"),
         ("lab/lazy.py", "3", "4"),
-        ("lab/envs.py", "4", "5"),
         ("data/table.csv", "2", "3"),
     ],
 )
 def test_an_edit_that_a_run_can_reach_changes_its_key(lab, file, old, new):
-    before = lab.key("test_study")
+    before = key(lab)
     lab.edit(file, old, new)
-    assert lab.key("test_study") != before
+    assert key(lab) != before
 
 
 @pytest.mark.parametrize(
@@ -125,12 +129,14 @@ def test_an_edit_that_a_run_can_reach_changes_its_key(lab, file, old, new):
         ("lab/helper.py", "Multiply.", "Scale\n    it."),
         ("lab/helper.py", "# when called", "# late"),
         ("lab/unused.py", "1", "2"),
+        ("test_study.py", "return 30", '"Words."; return 30'),
+        ("test_study.py", "def bonus(self):", "def bonus(self) -> int:"),
     ],
 )
 def test_other_edits_keep_the_key(lab, file, old, new):
-    before = lab.key("test_study")
+    before = key(lab)
     lab.edit(file, old, new)
-    assert lab.key("test_study") == before
+    assert key(lab) == before
 
 
 def test_the_seed_is_in_the_key(lab):
@@ -139,66 +145,63 @@ def test_the_seed_is_in_the_key(lab):
 
 
 def test_a_global_counts_by_its_value(lab, monkeypatch):
-    before = lab.key("test_study")
+    before = key(lab)
     monkeypatch.setenv("LAB_RATE", "2")
-    assert lab.key("test_study") != before
+    assert key(lab) != before
 
 
 def test_an_edit_after_the_import_is_refused_until_a_reload(lab):
     arm = lab.load("test_study").ARM
-    before = fingerprint(arm).digest
+    before = fingerprint(arm).modules
     lab.edit("lab/deeper.py", "2", "3")
     with pytest.raises(SourceChanged, match=r"deeper\.py changed after it was imported"):
         fingerprint(arm)
     importlib.reload(sys.modules["lab.deeper"])
-    assert fingerprint(arm).digest != before
+    assert fingerprint(arm).modules != before
 
 
-def test_the_versions_of_libraries_and_of_their_requirements_count(project, monkeypatch):
-    project.write(
-        "learner.py",
-        """
-        from curiosity import Arm
+def test_the_versions_of_libraries_and_of_their_requirements_count(local, monkeypatch):
+    def train(seed):
+        import rich.markup
 
-        def train(seed):
-            import numba
+        return {"score": len(rich.markup.escape("["))}
 
-        ARM = Arm(train)
-        """,
-    )
-    keys, real = {project.key("learner")}, libraries.installed_version
-    for upgraded, total in [("pandas", 1), ("numba", 2), ("llvmlite", 3)]:
-        monkeypatch.setattr(
-            libraries,
-            "installed_version",
-            lambda name, u=upgraded: "0" if name == u else real(name),
-        )
-        keys.add(project.key("learner"))
-        assert len(keys) == total
+    local.runs([Arm(train)], [0])
+    real = reads.installed_version
+    for upgraded, counts in [("pandas", False), ("rich", True), ("mdurl", True)]:
+        monkeypatch.setattr(reads, "installed_version", lambda n, u=upgraded: real(n) * (n != u))
+        request = RunRequest(KeyedArm(Arm(train), local._store), 0)
+        assert (request.load() is None) == counts
+        assert request.change == (f"the version of {upgraded} changed" if counts else None)
 
 
-def test_a_key_survives_a_move_and_edits_to_the_harness(lab, tmp_path):
-    lab.edit("lab/helper.py", "import os", "import os, curiosity.stats\nfrom curiosity import Arm")
-    moved = shutil.copytree(lab.folder, tmp_path / "elsewhere" / "copy")
-    harness = shutil.copytree(
-        Path(curiosity.__file__).parent,
-        moved / "curiosity",
-        ignore=shutil.ignore_patterns("__pycache__"),
-    )
-    for part in ("", "stats", "report", "study", "plugin", "runs"):
-        with (harness / part / "__init__.py").open("a") as file:
-            file.write("\nEDITED = True\n")
+def test_runs_survive_a_move_a_new_shell_and_edits_to_the_harness(lab, tmp_path):
+    lab.edit("lab/helper.py", "import os", "import os, curiosity.stats.interval, curiosity.text")
+    lab.edit("lab/helper.py", "len(HERE) * 0", "len(open(HERE + '/../data/table.csv').read())")
+    lab.edit("lab/helper.py", "+ offset", "+ offset + 0 * len(dict(os.environ))")
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(curiosity.__file__).parent, lab.folder / "curiosity", ignore=ignore)
     script = (
-        "import curiosity, test_study; from curiosity.keys.fingerprint import fingerprint;"
-        "print(curiosity.EDITED, test_study.ARM.id, fingerprint(test_study.ARM).key(0))"
+        "import curiosity, test_study; from curiosity.runs.runner import Runner; r = Runner();"
+        "run = r.runs([test_study.ARM], [0])[0][0];"
+        "print(r.trained, curiosity.__file__, test_study.ARM.id, run.edition, run.sources)"
     )
-    environment = os.environ | {"PYTHONHASHSEED": "7"}
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=moved, env=environment)
-    arm = lab.load("test_study").ARM
-    assert printed.decode().split() == ["True", arm.id, lab.key("test_study")]
+
+    def job(folder, **variables):
+        command, environment = [sys.executable, "-c", script], os.environ | variables
+        return subprocess.check_output(command, cwd=folder, env=environment, text=True).split()
+
+    first = job(lab.folder)
+    moved = shutil.move(lab.folder, tmp_path / "elsewhere" / "copy")
+    for part in ("", "stats", "report", "study", "plugin", "runs"):
+        with Path(moved, "curiosity", part, "__init__.py").open("a") as file:
+            file.write("\nEDITED = True\n")
+    second = job(moved, PYTHONHASHSEED="7", SHLVL="9", TERM="other", UNRELATED="1")
+    assert first[0] == "1"
+    assert second == ["0", f"{moved}/curiosity/__init__.py", *first[2:]]
 
 
-def test_statistics_count_once_a_run_calls_them(project):
+def test_statistics_count_once_a_run_calls_them(project, local):
     project.write(
         "learner.py",
         """
@@ -211,5 +214,35 @@ def test_statistics_count_once_a_run_calls_them(project):
         ARM = Arm(train)
         """,
     )
-    modules = fingerprint(project.load("learner").ARM).dependencies.modules
-    assert "curiosity.stats.interval" in modules
+    assert "curiosity/stats/interval.py" in project.run(local, "learner")[1].sources
+
+
+class Square:
+    def __init__(self):
+        self.neighbours, self.reward = [], 0
+
+
+def linked_grid(size, reward=0):
+    squares = {(x, y): Square() for x in range(size) for y in range(size)}
+    for (x, y), square in squares.items():
+        around = [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
+        square.neighbours = [squares[place] for place in around if place in squares]
+    squares[size - 1, size - 1].reward = reward
+    return squares[0, 0]
+
+
+def walk(seed, start):
+    return {"score": len(start.neighbours)}
+
+
+@pytest.mark.parametrize(
+    "identify",
+    [
+        lambda grid: Arm(walk, start=grid(8)).id,
+        lambda grid: fingerprint(Arm(walk, start=grid(8))).digest,
+        lambda grid: function_identity(partial(walk, start=grid(40))),
+    ],
+)
+def test_linked_objects_are_told_apart_without_following_every_path(identify):
+    same, again, other = (identify(partial(linked_grid, reward=r)) for r in (0, 0, 1))
+    assert same == again != other

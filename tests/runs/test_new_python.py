@@ -1,7 +1,10 @@
 """Lazy imports and deferred annotations in a user's code."""
 
+import os
+
 import pytest
 
+from curiosity.keys.fingerprint import fingerprint
 from tests.runs.helpers import values
 
 STUDY = """
@@ -37,26 +40,30 @@ def home(request, project):
     return request.param
 
 
-def test_a_key_follows_a_lazy_import(project, home, monkeypatch):
-    keys = [project.key(home)]
+def key(project, home):
+    return fingerprint(project.load(home).ARM).key(0)
+
+
+def test_an_edit_behind_a_lazy_import_retrains(project, home, local, monkeypatch):
+    assert project.run(local, home, 1)[1].results["score"] == 13
     project.edit("offsets.py", "10", "20")
-    keys.append(project.key(home))
-    monkeypatch.setenv("LAZY_RATE", "3")
-    assert len({*keys, project.key(home)}) == 3
+    assert project.run(local, home, 1)[1].results["score"] == 23
+    before = key(project, home)
+    monkeypatch.setitem(os.environ, "LAZY_RATE", "3")
+    assert key(project, home) != before
+    assert project.run(local, home, 1)[1].results["score"] == 24
 
 
 def test_a_key_is_the_same_once_the_import_has_happened(project, home):
-    from curiosity.keys.fingerprint import fingerprint
-
-    before, arm = project.key(home), project.load(home).ARM
+    before, arm = key(project, home), project.load(home).ARM
     arm(seed=0)
     assert fingerprint(arm).key(0) == before
 
 
 def test_a_line_above_a_class_keeps_the_key(project, home):
-    before = project.key(home)
+    before = key(project, home)
     project.edit(f"{home}.py", "@dataclasses", "\n\n@dataclasses")
-    assert project.key(home) == before
+    assert key(project, home) == before
 
 
 def test_such_code_trains_in_a_worker(project, home, runner):

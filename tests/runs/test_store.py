@@ -12,7 +12,7 @@ from curiosity.cli import main
 from curiosity.errors import BudgetExhausted, FormatError
 from curiosity.runs import runfile
 from curiosity.runs.store import Store
-from curiosity.workers.worker import storable_results
+from curiosity.workers.returned import storable_results
 from tests.runs.helpers import values
 
 NUMERIC = arrays.floating_dtypes() | arrays.integer_dtypes() | arrays.boolean_dtypes()
@@ -70,18 +70,18 @@ def test_damaged_and_swapped_files_are_retrained_with_a_message(in_process, stor
 
 def test_a_newer_store_is_refused(in_process, store, capsys):
     values(in_process(), Arm(train))
-    Store(store).marker.write_text('{"format": 2}')
-    with pytest.raises(FormatError, match=r"format 2.*Upgrade"):
+    Store(store).marker.write_text('{"format": 3}')
+    with pytest.raises(FormatError, match=r"format 3.*Upgrade"):
         in_process()
     assert main(["store", "prune", "--all", "--store", str(store)]) == 2
-    assert "format 2" in capsys.readouterr().err
+    assert "format 3" in capsys.readouterr().err
     assert len(list(store.glob("*.run"))) == 3
 
 
 def test_a_newer_run_file_is_refused_rather_than_overwritten(in_process, store):
     run = in_process().runs([Arm(train)], [0])[0][0]
-    Store(store).write(run.key, {"format": 2}, {})
-    with pytest.raises(FormatError, match="format 2"):
+    Store(store).write(run.key, {"format": 3}, {})
+    with pytest.raises(FormatError, match="format 3"):
         values(in_process(), Arm(train))
 
 
@@ -135,7 +135,8 @@ def test_prune_deletes_nothing_that_the_store_did_not_write(in_process, store, c
     assert len(listed(capsys, store, "prune", "--all")) == 2
     assert Store(store).lock("d" * 32) is None
     busy.release()
-    assert set(store.iterdir()) == {*foreign, link, Store(store).marker, store / ".gitignore"}
+    kept = {*foreign, link, Store(store).marker, store / ".gitignore", store / "arms"}
+    assert set(store.rglob("*")) == kept
 
 
 def test_the_listing_shows_labels_as_text(in_process, store, capsys):
