@@ -26,6 +26,8 @@ _LOOKS_NORMALISED = 3
 @dataclass(frozen=True, kw_only=True)
 class Choices:
     metric: str
+    logged_metric: str = ""
+    """Whose curves are drawn."""
     level: float = 0.95
     normalised: bool = False
     target: float | None = None

@@ -6,7 +6,7 @@ import numpy as np
 
 from curiosity.aggregate.measures import Trace
 from curiosity.aggregate.suites import Suite
-from curiosity.aggregate.task_runs import StepsAndValues
+from curiosity.results.recorded_arm import Curve
 from curiosity.stats.middle_half import middle_mean_band
 from curiosity.stats.sample import Values
 from curiosity.stats.strata import Strata
@@ -24,7 +24,7 @@ class Efficiency:
 
 def efficiency_of(suite: Suite, level: float) -> Efficiency | None:
     """None unless every run has a curve, and the curves overlap."""
-    curves: dict[tuple[str, str], list[StepsAndValues]] = {}
+    curves: dict[tuple[str, str], list[Curve]] = {}
     for name, arm in suite.arms.items():
         for task, runs in arm.items():
             curves[name, task] = [_finite(*curve) for curve in runs.curves or ()]
@@ -54,7 +54,7 @@ def efficiency_of(suite: Suite, level: float) -> Efficiency | None:
     return Efficiency(in_steps, traces)
 
 
-def _finite(steps: Values, values: Values) -> StepsAndValues:
+def _finite(steps: Values, values: Values) -> Curve:
     logged = np.isfinite(values)
     return steps[logged], values[logged]
 

@@ -76,7 +76,8 @@ def _suite_blocks(analysis: Analysis, suite: SuiteAnalysis, prefix: str) -> Iter
     yield Chart(f"{prefix}profiles", caption, charts.profile_chart(profiles, looks, score))
     if suite.efficiency:
         traces = {name: suite.efficiency.arms[name] for name in profiles}
-        figure = charts.efficiency_chart(traces, looks, score, suite.efficiency.in_steps)
+        logged = "normalised " * analysis.choices.normalised + analysis.choices.logged_metric
+        figure = charts.efficiency_chart(traces, looks, logged, suite.efficiency.in_steps)
         caption = f"Sample efficiency: the IQM during training, {bands}"
         caption += " Faint lines are single runs." * any(trace.runs for trace in traces.values())
         yield Chart(f"{prefix}efficiency", caption, figure)

@@ -4,12 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from curiosity.cli.reading_flags import add_reading_flags, default_metric, reading_options
+from curiosity.cli.reading_flags import add_reading_flags, asked_metric, reading_options
 from curiosity.errors import CuriosityError
 lazy from curiosity.aggregate.analysis import Analysis, Choices, analyse
 lazy from curiosity.aggregate.normalising import read_scales, with_scales
 lazy from curiosity.aggregate.publishing import as_json, show, write_folder
-lazy from curiosity.aggregate.task_runs import ArmTasks, reading_notes, runs_by_task
+lazy from curiosity.aggregate.task_runs import ArmTasks, names_of, reading_notes, runs_by_task
 lazy from curiosity.results import read_results
 
 
@@ -67,16 +67,19 @@ def _analyse(options: argparse.Namespace) -> Analysis:
         scales = read_scales(options.normalise, options.encoding or "utf-8-sig", options.decimal)
     results = read_results(options.results, **reading_options(options))
     recorded = [results[name] for name in options.arms or results]
+    metric = asked_metric(options, recorded)
+    name, logged = names_of(metric)
     choices = Choices(
-        metric=options.metric or default_metric(recorded),
+        metric=name,
+        logged_metric=logged,
         level=options.confidence,
         normalised=scales is not None,
         target=options.target,
         range=options.range and tuple(options.range),
-        lower_is_better=options.lower_is_better,
+        lower_is_better=options.lower_is_better or options.steps_to is not None,
         sweeps=options.sweep,
     )
-    arms: dict[str, ArmTasks] = {arm.label: runs_by_task(arm, choices.metric) for arm in recorded}
+    arms: dict[str, ArmTasks] = {arm.label: runs_by_task(arm, metric) for arm in recorded}
     if scales is not None:
         arms = with_scales(arms, scales, options.normalise)
     return analyse(arms, choices, reading_notes(recorded))

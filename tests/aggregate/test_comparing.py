@@ -95,3 +95,12 @@ def test_separate_benchmarks_become_suites(results, aggregate):
     suites = {suite["name"]: set(suite["arms"]) for suite in found["suites"]}
     assert suites == {"big": {"a", "b"}, "small": {"a", "c"}}
     assert found["comparisons"] == 2
+
+
+def test_an_arm_that_ignores_its_seed_is_not_ranked(results, aggregate, refusal):
+    file = results({"a": runs(4, 5), "stuck": np.repeat(runs(4, 1), 5, axis=1)})
+    assert "arm 'stuck'" in refusal(file)
+    assert "stuck" in aggregate(file, "--allow-ties")["arms"]
+    assert (
+        aggregate(results({"solved": np.full((4, 5), 500)}))["arms"]["solved"]["iqm"]["low"] == 500
+    )

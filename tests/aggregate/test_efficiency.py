@@ -43,3 +43,40 @@ def test_tasks_with_different_budgets_are_lined_up_by_their_share():
     found = efficiency(short=[(8 * shares, shares)] * 3, long=[(64 * shares, shares)] * 3)
     assert not found.in_steps
     assert found.arms["a"].x == found.arms["a"].estimate == [0.25, 0.5, 1]
+
+
+@pytest.fixture
+def ramps(tmp_path):
+    """Runs that rise in a straight line, each at its own slope."""
+    slopes = np.random.default_rng(0).uniform([[1], [2]], [[2], [3]], size=(2, 16))
+    rows = [
+        (["slow", "fast"][arm], seed, step, slope * step)
+        for (arm, seed), slope in np.ndenumerate(slopes)
+        for step in range(11)
+    ]
+    frame = pd.DataFrame(rows, columns=["arm", "seed", "step", "score"])
+    frame.to_csv(tmp_path / "runs.csv", index=False)
+    return tmp_path / "runs.csv", frame, slopes
+
+
+@pytest.mark.parametrize(("flags", "step"), [([], 10), (["--area"], 5), (["--last", 3], 9)])
+def test_a_curve_becomes_the_score_that_is_asked_for(ramps, aggregate, flags, step):
+    file, _, slopes = ramps
+    found = aggregate(file, *flags)["arms"]["fast"]["mean"]
+    assert found["estimate"] == pytest.approx(step * slopes[1].mean())
+
+
+def test_fewer_steps_rank_higher_and_never_ranks_last(ramps, aggregate, tmp_path):
+    file, _, slopes = ramps
+    found = aggregate(file, "--steps-to", 18, "--output", tmp_path / "out")
+    assert found["suites"][0]["ranking"][0]["ahead_of"] == ["slow"]
+    assert found["arms"]["slow"]["iqm"]["estimate"] == "Infinity"
+    assert found["arms"]["fast"]["mean"]["estimate"] == np.ceil(18 / slopes[1]).mean()
+
+
+def test_arms_that_end_at_different_steps_are_not_ranked(ramps, aggregate, refusal):
+    file, frame, slopes = ramps
+    frame.query("arm == 'slow' or step <= 4").to_csv(file, index=False)
+    assert "different steps" in refusal(file)
+    found = aggregate(file, "--step", 4)["arms"]["slow"]["mean"]
+    assert found["estimate"] == pytest.approx(4 * slopes[0].mean())
