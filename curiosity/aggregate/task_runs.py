@@ -1,5 +1,6 @@
 """The one shape of data that everything here takes: each arm's runs on each task."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -39,13 +40,12 @@ class TaskRuns:
 
 def reading_notes(arms: Sequence[RecordedArm]) -> list[str]:
     """The reader's notes, with one that it makes of every arm given once."""
-    common = [{note.removeprefix(f"{arm.label} ") for note in arm.notes} for arm in arms]
-    shared = set.intersection(*common) if len(arms) > 1 else set()
-    notes = []
-    for arm in arms:
-        for note in arm.notes:
-            rest = note.removeprefix(f"{arm.label} ")
-            notes.append(f"Every arm {rest}" if rest != note and rest in shared else note)
+    general = [
+        {note: re.sub(rf"^{re.escape(arm.label)}(?=[ ,])", "Every arm", note) for note in arm.notes}
+        for arm in arms
+    ]
+    shared = set.intersection(*(set(notes.values()) for notes in general)) if arms[1:] else set()
+    notes = (new if new in shared else old for each in general for old, new in each.items())
     return list(dict.fromkeys(notes))
 
 

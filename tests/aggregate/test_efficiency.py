@@ -69,6 +69,7 @@ def test_a_curve_becomes_the_score_that_is_asked_for(ramps, aggregate, flags, st
 def test_fewer_steps_rank_higher_and_never_ranks_last(ramps, aggregate, tmp_path):
     file, _, slopes = ramps
     found = aggregate(file, "--steps-to", 18, "--output", tmp_path / "out")
+    assert [note[:9] for note in found["notes"]] == ["Every arm"]
     assert found["suites"][0]["ranking"][0]["ahead_of"] == ["slow"]
     assert found["arms"]["slow"]["iqm"]["estimate"] == "Infinity"
     assert found["arms"]["fast"]["mean"]["estimate"] == np.ceil(18 / slopes[1]).mean()
