@@ -4,11 +4,13 @@ import argparse
 import contextlib
 import dataclasses
 import enum
+import functools
 import importlib
 import inspect
 import numbers
 import sys
 from collections import ChainMap, UserDict, UserList, deque
+from collections.abc import Iterable
 from pathlib import PurePath
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -21,6 +23,7 @@ from curiosity.keys.modules import (
     absolute_name,
     entry_point_module,
     locate,
+    module_source,
     project_root,
     travels_by_value,
 )
@@ -133,7 +136,7 @@ class Reach:
     def _follow_function(self, function: FunctionType) -> None:
         module, used = home_of(function), uses(function.__code__)
         namespace = function.__globals__
-        read = variables_in(namespace, used.globals_read)
+        read = variables_in(namespace, _worth_following(module, used.globals_read))
         if travels_by_value(module):
             describer = _Exact(self, project_root(module), sent=True)
             named = {k: v.__name__ if _is_imported(v) else v for k, v in read.items()}
@@ -167,7 +170,7 @@ class Reach:
         for name, module in sorted(self._held.items()):
             whole = computes_names and name in self._passed
             wanted = [k for k in vars(module) if whole or k in self.names or k in self.strings]
-            found = variables_in(vars(module), sorted(wanted))
+            found = variables_in(vars(module), _worth_following(name, sorted(wanted)))
             self._add_globals(name, found)
             for value in filter(_is_imported, found.values()):
                 self.hold(value, passed=False)
@@ -206,6 +209,18 @@ def is_importable(thing: Any) -> bool:
     for part in getattr(thing, "__qualname__", "<unnamed>").split("."):
         found = getattr(found, part, None)
     return found is thing and not travels_by_value(module_of(thing))
+
+
+def _worth_following(module: str, names: Iterable[str]) -> list[str]:
+    """Our lazy imports lead to torch, which takes seconds. A run that goes there records it."""
+    skipped = _lazy_names(module) if module.startswith("curiosity.") else ()
+    return [name for name in names if name not in skipped]
+
+
+@functools.cache
+def _lazy_names(module: str) -> frozenset[str]:
+    source = module_source(module)
+    return source.lazy_names if source else frozenset()
 
 
 def _is_imported(value: Any) -> bool:

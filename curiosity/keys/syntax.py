@@ -21,6 +21,7 @@ class ModuleSource:
     functions: dict[str, _Part] = field(default_factory=dict)  # which matter only if they are used
     imports: tuple[tuple[int, str], ...] = ()  # made at once and for sure: (dots, dotted name)
     hints: str = ""
+    lazy_names: frozenset[str] = frozenset()
 
     def digest(self, used: Collection[str] | None = None, *, hints: bool = False) -> str:
         """Of the whole file, or without the functions that neither `used` nor the rest names."""
@@ -55,9 +56,11 @@ def parse_source(content: bytes) -> ModuleSource:
         if isinstance(node, ast.FunctionDef) and _is_inert(node) and names.count(node.name) == 1
     }
     imports = tuple(found for node in tree.body for found in _imports_of(node))
+    lazy = [node for node in tree.body if getattr(node, "is_lazy", False)]
+    lazy_names = frozenset(name for node in lazy for name in _bound_by(node))
     tree.body = [node for node in tree.body if node not in optional.values()]
     functions = {name: _part(node) for name, node in optional.items()}
-    return ModuleSource(_part(tree), functions, imports, _hash(hints))
+    return ModuleSource(_part(tree), functions, imports, _hash(hints), lazy_names)
 
 
 def _strip(tree: ast.Module) -> str:

@@ -4,6 +4,7 @@ import annotationlib
 import contextlib
 import functools
 import io
+import json
 import marshal
 import os
 import pkgutil
@@ -71,6 +72,8 @@ def pack(arm: Arm, fingerprint: Fingerprint) -> Task:
         }
         patched = {address: _dumps_if_possible(value) for address, value in patches.values.items()}
     imports = _warm_imports(reach)
+    if '"torch"' in json.dumps(arm.describe()["settings"]):  # our agents import it lazily
+        imports += ("torch",)
     libraries = library_versions(
         n.partition(".")[0] for n in imports if locate(n).kind == "library"
     )

@@ -217,6 +217,15 @@ def test_statistics_count_once_a_run_calls_them(project, local):
     assert "curiosity/stats/interval.py" in project.run(local, "learner")[1].sources
 
 
+def test_a_compiled_agents_key_does_not_load_torch():
+    script = (
+        "import sys; from fixtures.protocols import protocol;"
+        "from curiosity.keys.fingerprint import fingerprint;"
+        "fingerprint(protocol('maze-rnd')); sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
+
+
 class Square:
     def __init__(self):
         self.neighbours, self.reward = [], 0
