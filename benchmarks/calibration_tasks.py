@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -22,9 +23,16 @@ from curiosity.results import read_results
 from curiosity.stats import stratified, task_means
 from curiosity.stats.middle_half import middle_mean, middle_mean_band
 from curiosity.stats.sample import Values
+from curiosity.stats.sequential import look_level
 from curiosity.stats.strata import Band, Strata
 
-LOOKS = [stats.Look(seeds, 0.99) for seeds in (8, 12, 16, 24, 32)]
+
+class Look(NamedTuple):
+    seeds: int
+    level: float
+
+
+LOOKS = [Look(seeds, look_level(seeds, 0.95)) for seeds in range(stats.FIRST_LOOK, 33)]
 RESAMPLES = 1000
 SLOWER = 2  # What is not vectorised over trials gets this many times fewer.
 
@@ -85,7 +93,7 @@ def miss_rate(
     method: Method,
     world: World,
     truth: float,
-    design: Sequence[stats.Look],
+    design: Sequence[Look],
     trials: int,
     correlation: float = 0.0,
 ) -> tuple[float, float]:
@@ -146,7 +154,7 @@ def print_row(
     title: str,
     method: Method,
     cases: Sequence[tuple[World, float]],
-    designs: Sequence[Sequence[stats.Look]],
+    designs: Sequence[Sequence[Look]],
     trials: int,
     correlation: float = 0.0,
 ) -> None:
@@ -172,7 +180,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--level", type=float, default=0.95)
     options = parser.parse_args(arguments)
     suites = list(recorded_suites(options.files, options.normalise)) or shaped_suites()
-    trials, designs = options.trials, [[stats.Look(n, options.level)] for n in options.seeds]
+    trials, designs = options.trials, [[Look(n, options.level)] for n in options.seeds]
     print(f"| estimand | tasks | worlds | {' | '.join(map(str, options.seeds))} seeds | looks |")
     for name in options.only or [*METHODS, "improvement"]:
         for tasks in options.tasks:

@@ -23,16 +23,16 @@ def false_alarm_rates(
     """The rank test's and Welch's. Every night has a new baseline, and independent metrics."""
     generator = np.random.default_rng(0)
     alpha = FAMILY_ALPHA / len(metrics)
-    welch = stats.Estimand("difference")
     rank_alarms, welch_alarms = np.zeros((2, nights), dtype=bool)
     for metric in metrics:
         draws = metric.at(generator.normal(size=(nights, baseline_seeds + fresh_seeds)))
         for night, runs in enumerate(draws):
             baseline, fresh = runs[:baseline_seeds], runs[baseline_seeds:]
             rank_alarms[night] |= rank_test(baseline, fresh) <= alpha
-            samples = [stats.Sample(baseline), stats.Sample(fresh)]
-            if metric.name != "0/1":  # There the product would not use Welch's interval.
-                welch_alarms[night] |= not stats.estimate(welch, samples, 1 - alpha).contains(0)
+            if metric.name != "0/1":
+                welch_alarms[night] |= not stats.welch_interval(
+                    baseline, fresh, 1 - alpha
+                ).contains(0)
     return rank_alarms.mean(), welch_alarms.mean()
 
 

@@ -1,11 +1,13 @@
 """Distributions of per-seed results whose true means and medians are known exactly."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy import special
 
+from curiosity import read_results
 from curiosity.stats.sample import Values
 
 _QUANTILES = (np.arange(100_000) + 0.5) / 100_000
@@ -43,16 +45,31 @@ def two_humped(collapses: float) -> Population:
     return Population("two-humped", np.sort(np.concatenate(humps)))
 
 
+def collapsing() -> Population:
+    """One run in ten lies ten of the others' standard deviations under them."""
+    return Population(
+        "collapsing", np.sort(100 + _NORMAL - 10 * (np.arange(len(_NORMAL)) % 10 == 5))
+    )
+
+
 def binary(rate: float) -> Population:
     return Population("0/1", (1 - rate < _QUANTILES).astype(float))
 
 
-def from_files(paths: list[Path]) -> list[Population]:
-    """Each arm of each result file, to be resampled with replacement."""
-    from curiosity.results import read_results
-
-    arms = [arm for path in paths for arm in read_results(path).values()]
-    return [Population(arm.label, np.sort(arm.values(arm.only_metric()))) for arm in arms]
+def from_files(paths: list[Path]) -> list[list[Population]]:
+    """For each task, its arms. Files that hold one arm and no task are taken as one task."""
+    tasks = defaultdict(list)
+    for path in paths:
+        arms = read_results(path).values()
+        for arm in arms:
+            values = arm.values(arm.only_metric())
+            labels = np.array(arm.tasks or [""] * len(values))
+            for task in dict.fromkeys(labels):
+                place = (path, task) if len(arms) > 1 or task else None
+                tasks[place].append(
+                    Population(f"{arm.label} {task}", np.sort(values[labels == task]))
+                )
+    return list(tasks.values())
 
 
 # The two arms differ in shape, since equal shapes would cancel their skew and flatter t.

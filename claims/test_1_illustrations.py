@@ -20,7 +20,7 @@ def test_forward_model_gets_bored(study):
     """
     model = Arm(linear_forward_model).named("linear model")
     study.show("Mean bonus", "bonus_curve", model, x="episode", ylabel="bonus", log=True)
-    decay = study.geometric_mean(metrics.late_over_early_bonus, model, published="“decays”")
+    decay = study.median(metrics.late_over_early_bonus, model, published="“decays”")
     assert decay.below(0.1)
 
 
@@ -32,4 +32,4 @@ def test_counts_beat_a_random_walk(study):
     counts = Arm(grid_walk, by_counts=True).named("least visited")
     random = Arm(grid_walk, by_counts=False).named("random walk")
     study.show("Cells seen so far", "cells_seen_curve", [counts, random], x="step", ylabel="cells")
-    assert study.ratio("cells_seen", counts, random, published="illustrated").above(1)
+    assert study.median_ratio("cells_seen", counts, random, published="illustrated").above(1)

@@ -32,7 +32,9 @@ def test_ppo_stalls_when_dense(study, agent, measure):
         require_bonus(study, arm)
     if measure == "score":
         exhibits.published_scores(study, {agent.upper().replace("-", " + "): name})
-        assert study.mean("score", arm, published=published.mean(published.SCORES[name])).below(0.5)
+        assert study.median("score", arm, published=published.mean(published.SCORES[name])).below(
+            0.5
+        )
     else:
         figure = Published("about 51%", value=0.51)
-        assert study.mean("coverage", arm, unit="%", published=figure).below(0.60)
+        assert study.median("coverage", arm, unit="%", published=figure).below(0.60)

@@ -50,7 +50,7 @@ def test_icm_far_room_ratio(study):
     exhibits.every_reading(study, "icm")
     exhibits.bonus_map(study, "ICM, sealed maze", SEALED_ICM)
     study.track(SEALED_ICM, "mean_bonus", "bonus_learned_from", metrics.final_feature_spread)
-    ratio = study.geometric_mean(
+    ratio = study.median(
         metrics.far_over_home, SEALED_ICM, published="0.62 (one seed, open maze)", **MAZE_SEEDS
     )
     assert ratio.below(1)
@@ -66,7 +66,7 @@ def test_rnd_far_room_ratio(study):
     exhibits.every_reading(study, "rnd")
     exhibits.bonus_map(study, "RND, sealed maze", SEALED_RND)
     study.track(SEALED_RND, "mean_bonus", "bonus_learned_from", "target_feature_norm")
-    ratio = study.geometric_mean(
+    ratio = study.median(
         metrics.far_over_home, SEALED_RND, published="1.18 (one seed, open maze)", max_seeds=16
     )
     assert ratio.above(1)
@@ -76,7 +76,7 @@ def test_rnd_far_room_ratio(study):
 @pytest.mark.parametrize(
     "bonus",
     [
-        close_call("icm", reason="By the last checkpoint ICM's discount has gone in many seeds."),
+        close_call("icm", reason="By the last checkpoint ICM's discount has gone in most seeds."),
         "rnd",
     ],
 )
@@ -84,7 +84,7 @@ def test_sealed_ratio_at_the_end(study, bonus):
     """Sealed maze, last checkpoint: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}", variant="sealed")
     exhibits.bonus_map(study, bonus.upper(), arm, final=True)
-    ratio = study.geometric_mean(metrics.final_far_over_home, arm, **MAZE_SEEDS)
+    ratio = study.median(metrics.final_far_over_home, arm, **MAZE_SEEDS)
     assert ratio.below(1) if bonus == "icm" else ratio.above(1)
 
 
@@ -98,7 +98,7 @@ def test_open_maze_ratio_over_the_run(study, bonus):
     arm = protocol(f"maze-{bonus}")
     exhibits.ratio_over_time(study, {bonus.upper(): arm})
     exhibits.bonus_map(study, bonus.upper(), arm)
-    ratio = study.geometric_mean(metrics.far_over_home, arm, **MAZE_SEEDS)
+    ratio = study.median(metrics.far_over_home, arm, **MAZE_SEEDS)
     assert ratio.below(1) if bonus == "icm" else ratio.above(1)
 
 
@@ -106,7 +106,7 @@ def test_open_maze_ratio_over_the_run(study, bonus):
 @pytest.mark.parametrize(
     "bonus",
     [
-        close_call("icm", reason="The ratio ends above 1, by a margin that is only just clear."),
+        close_call("icm", reason="The ratio ends above 1 in most seeds, but not clearly so."),
         close_call("rnd", reason="RND visits both rooms, and ends up paying about alike for them."),
     ],
 )
@@ -116,18 +116,18 @@ def test_open_maze_ratio_at_the_end(study, bonus):
     exhibits.bonus_map(study, bonus.upper(), arm, final=True)
     value = {"icm": 0.93, "rnd": 1.04}[bonus]
     figure = Published(f"{value} (one seed)", value=value)
-    ratio = study.geometric_mean(metrics.final_far_over_home, arm, published=figure, **MAZE_SEEDS)
+    ratio = study.median(metrics.final_far_over_home, arm, published=figure, **MAZE_SEEDS)
     assert ratio.below(1) if bonus == "icm" else ratio.above(1)
 
 
-@pytest.mark.finding("refuted", reason="Over the whole run the ratio rises.")
+@pytest.mark.finding("inconclusive", reason="Over the whole run the ratio rises in most seeds.")
 def test_icm_ratio_falls(study):
     """ICM's far/home ratio ends lower than it starts.
 
     The open maze, last checkpoint over first. The write-up's fall from 0.97 to 0.75 matches one
     seed's first two checkpoints; the study's own plot of that seed ends at 0.93.
     """
-    change = study.geometric_mean(
+    change = study.median(
         metrics.last_over_first_ratio, ICM, published="“kept falling”", **MAZE_SEEDS
     )
     assert change.below(1)
@@ -140,9 +140,7 @@ def test_icm_bonus_inflates(study):
     """
     exhibits.checkpoints(study, "Mean bonus over the floor", "mean_probe_bonus", {"ICM": ICM})
     figure = "6.8 → 21.7 (checkpoints not stated)"
-    growth = study.geometric_mean(
-        metrics.last_over_first_bonus, ICM, published=figure, **MAZE_SEEDS
-    )
+    growth = study.median(metrics.last_over_first_bonus, ICM, published=figure, **MAZE_SEEDS)
     assert growth.above(1)
 
 
@@ -156,7 +154,7 @@ def test_unvisited_features_are_bland(study):
     exhibits.checkpoints(
         study, title, "feature_norm_ratio", {"ICM": SEALED_ICM}, lines={"equal": 1}
     )
-    ratio = study.geometric_mean(metrics.far_over_home_feature_norm, SEALED_ICM, **MAZE_SEEDS)
+    ratio = study.median(metrics.far_over_home_feature_norm, SEALED_ICM, **MAZE_SEEDS)
     assert ratio.below(1)
 
 
@@ -169,7 +167,7 @@ def test_detach_prevents_collapse(study):
     attached = protocol("maze-icm", detach=False)
     arms = {"attached": attached, "detached": ICM}
     exhibits.checkpoints(study, "Spread of the features", "feature_spread", arms)
-    spread = study.ratio(
+    spread = study.median_ratio(
         metrics.final_feature_spread, attached, ICM, published="argued, not run", **MAZE_SEEDS
     )
     assert spread.below(0.5)

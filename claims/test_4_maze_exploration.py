@@ -7,7 +7,6 @@ The only reward is for fetching a key from the far room and carrying it to a doo
 
 import pytest
 
-from curiosity import Published
 from fixtures import exhibits, published
 from fixtures.design import MAZE_SEEDS, NEGLIGIBLE_GAIN
 from fixtures.findings import close_call
@@ -25,9 +24,11 @@ def test_random_play_fails(study):
     Each seed plays 10,000 episodes. The maze's Markov chain gives an exact rate of 0.054%, at
     which 3,000 episodes without a success are unremarkable.
     """
-    figure = Published("0 of 3,000", value=0.0)
+    figure = "0 of 3,000"
     random = protocol("maze-random")
-    assert study.mean("success_rate", random, unit="%", published=figure, **MAZE_SEEDS).below(0.001)
+    assert study.median("success_rate", random, unit="%", published=figure, **MAZE_SEEDS).below(
+        0.001
+    )
 
 
 def test_icm_explores_no_better(study):
@@ -39,7 +40,7 @@ def test_icm_explores_no_better(study):
     ends = {LABELS[agent]: coverage for agent, coverage in runs.items()}
     exhibits.maze_coverage(study, {"ICM": icm, "no bonus": plain}, published=ends)
     figure = published.gain("84, 85, 84 against 87, 103, 93", runs["icm"], runs["ppo"])
-    gain = study.ratio("coverage", icm, plain, unit="%", published=figure, **MAZE_SEEDS)
+    gain = study.median_ratio("coverage", icm, plain, unit="%", published=figure, **MAZE_SEEDS)
     assert gain.below(NEGLIGIBLE_GAIN)
 
 

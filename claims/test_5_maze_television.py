@@ -6,8 +6,8 @@ raw observation. The **remote** variant, added here from an idea in the Snake wr
 picture only when the agent presses a button.
 
 Time at the television is skewed: some runs hardly find it and a few stay for long. The study
-reports means, but a mean's interval is unreliable on such runs. So a claim about one arm must hold
-for the **mean** and for the **median** alike.
+reports means, but a mean's interval is unreliable on such runs. These claims are about the
+**median** run, which the published means do not estimate.
 
 These arms have no row in the fidelity table, which needs the study's individual runs. They train
 for the maze's usual 300,000 steps, and the curves show how much the share depends on that length.
@@ -28,13 +28,10 @@ ICM = protocol("maze-icm", variant="television")
 OPTIONS = {"unit": "%", **MAZE_SEEDS}
 
 
-def mean_and_median(study, bonus):
+def typical_time(study, bonus):
     arm = protocol(f"maze-{bonus}", variant="television")
     figure = published.television_share(bonus)
-    return (
-        study.mean("television_share", arm, label="mean", published=figure, **OPTIONS),
-        study.median("television_share", arm, label="median", **OPTIONS),
-    )
+    return study.median("television_share", arm, published=figure, **OPTIONS)
 
 
 @pytest.mark.parametrize(
@@ -48,8 +45,7 @@ def test_television_traps(study, bonus):
     """RND and the pixel bonus spend more time at the television than its share of the floor."""
     arm = protocol(f"maze-{bonus}", variant="television")
     exhibits.television_time(study, {LABELS[bonus]: arm})
-    mean, median = (time.above(TELEVISION_FLOOR_SHARE) for time in mean_and_median(study, bonus))
-    assert mean and median
+    assert typical_time(study, bonus).above(TELEVISION_FLOOR_SHARE)
 
 
 @pytest.mark.parametrize(
@@ -64,14 +60,12 @@ def test_icm_resists_the_television(study, rival):
     """ICM watches less than RND, less than the pixel bonus, and under twice the floor share."""
     require_bonus(study, ICM)
     if rival is None:
-        limit = 2 * TELEVISION_FLOOR_SHARE
-        mean, median = (time.below(limit) for time in mean_and_median(study, "icm"))
-        assert mean and median
+        assert typical_time(study, "icm").below(2 * TELEVISION_FLOOR_SHARE)
     else:
         other = protocol(f"maze-{rival}", variant="television")
         exhibits.television_time(study, {"ICM": ICM, LABELS[rival]: other})
         figure = published.television_gap(rival)
-        gap = study.difference("television_share", ICM, other, published=figure, **OPTIONS)
+        gap = study.median_difference("television_share", ICM, other, published=figure, **OPTIONS)
         assert gap.below(0)
 
 
@@ -82,5 +76,7 @@ def test_remote_traps_icm(study):
     """ICM watches more once it has a remote control."""
     remote = protocol("maze-icm", variant="remote")
     exhibits.television_time(study, {"remote": remote, "no remote": ICM})
-    gap = study.difference("television_share", remote, ICM, published="stated, not run", **OPTIONS)
+    gap = study.median_difference(
+        "television_share", remote, ICM, published="stated, not run", **OPTIONS
+    )
     assert gap.above(0)

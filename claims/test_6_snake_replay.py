@@ -27,7 +27,7 @@ def test_terminals_are_oversampled(study, mask):
     exhibits.oversampling(study, {mask: ARMS[mask]})
     exhibits.terminal_shares(study, {mask: ARMS[mask]})
     figure = published.mean(published.OVERSAMPLE_FACTOR[mask])
-    assert study.mean(metrics.oversample_factor, ARMS[mask], published=figure).above(1)
+    assert study.median(metrics.oversample_factor, ARMS[mask], published=figure).above(1)
 
 
 @pytest.mark.headline
@@ -37,7 +37,9 @@ def test_mask_leaves_oversampling_unchanged(study):
     exhibits.oversampling(study, ARMS)
     runs = published.OVERSAMPLE_FACTOR
     figure = published.gain("+3%", runs["masked"], runs["unmasked"])
-    gain = study.ratio(metrics.oversample_factor, MASKED, UNMASKED, unit="%", published=figure)
+    gain = study.median_ratio(
+        metrics.oversample_factor, MASKED, UNMASKED, unit="%", published=figure
+    )
     assert gain.within(NEGLIGIBLE_LOSS, NEGLIGIBLE_GAIN)
 
 
@@ -46,4 +48,6 @@ def test_mask_does_not_lift_the_score(study):
     require_mask(study, MASKED, UNMASKED)
     exhibits.published_scores(study, PROTOCOLS)
     figure = published.score_gain("−7% (one seed)", *PROTOCOLS.values())
-    assert study.ratio("score", MASKED, UNMASKED, unit="%", published=figure).below(NEGLIGIBLE_GAIN)
+    assert study.median_ratio("score", MASKED, UNMASKED, unit="%", published=figure).below(
+        NEGLIGIBLE_GAIN
+    )

@@ -10,8 +10,6 @@ commits around that run differ in three more ways: per-step updates, a tanh on t
 and the step limit. So the masked arm is the test of fidelity.
 """
 
-from functools import partial
-
 import pytest
 
 from fixtures import exhibits, metrics, published
@@ -32,25 +30,21 @@ def test_death_is_surprising(study):
     The write-up attributes this to the game resetting. The module never sees a reset, though: a
     fatal step leaves the observation unchanged. This claim measures the surprise, not its cause.
     """
-    ratio = study.geometric_mean(metrics.last_step_over_other_bonus, UNMASKED, published="10 to 50")
+    ratio = study.median(metrics.last_step_over_other_bonus, UNMASKED, published="10 to 50")
     assert ratio.above(10)
 
 
-@pytest.mark.finding("inconclusive", reason="The first six seeds overstate the arms' gap.")
+@pytest.mark.finding("inconclusive", reason="The two arms oversample about alike.")
 def test_curiosity_inflates_oversampling(study):
-    """Without the mask, replay oversamples terminal transitions more.
-
-    The planned test stops as soon as it is settled. The next claim trains the same arms on every
-    seed allowed, so a single look at all of those is given too. It was not part of the plan.
-    """
+    """Without the mask, replay oversamples terminal transitions more."""
     require_mask(study, MASKED, UNMASKED)
     exhibits.oversampling(study, ARMS)
     scores = {mask: published.SCORES[name] for mask, name in PROTOCOLS.items()}
     study.show("Score", "score", ARMS, published=scores)
-    gain = partial(study.ratio, metrics.oversample_factor, UNMASKED, MASKED, unit="%")
-    planned = gain(label="as planned", published="argued, not run").above(1)
-    on_every_seed = gain(label="every seed", min_seeds=32).above(1)
-    assert planned and on_every_seed
+    gain = study.median_ratio(
+        metrics.oversample_factor, UNMASKED, MASKED, unit="%", published="argued, not run"
+    )
+    assert gain.above(1)
 
 
 @pytest.mark.finding("inconclusive", reason="The arms score alike, so any gain is far below 25%.")
@@ -62,4 +56,4 @@ def test_mask_lifts_the_early_agent(study):
     require_mask(study, MASKED, UNMASKED)
     exhibits.published_scores(study, PROTOCOLS)
     figure = published.score_gain("+25% (8.06 → 10.06)", *PROTOCOLS.values())
-    assert study.ratio("score", MASKED, UNMASKED, unit="%", published=figure).above(1)
+    assert study.median_ratio("score", MASKED, UNMASKED, unit="%", published=figure).above(1)

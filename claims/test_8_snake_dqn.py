@@ -25,7 +25,7 @@ def gain_from_icm(study, board, reward):
     exhibits.published_scores(study, {"DQN + ICM": icm, "DQN": plain})
     points = f"{published.DQN_POINTS_FROM_ICM[board, reward]} points"
     figure = published.score_gain(points, icm, plain)
-    return study.ratio("score", protocol(icm), protocol(plain), unit="%", published=figure)
+    return study.median_ratio("score", protocol(icm), protocol(plain), unit="%", published=figure)
 
 
 @pytest.mark.headline
@@ -78,7 +78,7 @@ def test_h3_dense_shaping_wins(study, board, agent, reward):
     figure = published.score_gain(
         f"{published.DQN_POINTS_FROM_SHAPING[board]} points", dense, rival
     )
-    gain = study.ratio(
+    gain = study.median_ratio(
         "score", protocol(dense), protocol(rival), unit="%", published=figure, max_seeds=16
     )
     assert gain.above(1)
@@ -122,7 +122,5 @@ def test_stored_bonuses_are_stale(study):
     """
     arm = protocol("snake-dqn-icm-10x10-pure_sparse")
     exhibits.staleness(study, {"DQN + ICM": arm})
-    staleness = study.geometric_mean(
-        metrics.stored_over_current_bonus, arm, published="argued, not run"
-    )
+    staleness = study.median(metrics.stored_over_current_bonus, arm, published="argued, not run")
     assert staleness.above(1)

@@ -25,13 +25,15 @@ ICM, PLAIN = ARMS.values()
 
 @pytest.mark.headline
 @h4
-@pytest.mark.finding("inconclusive", reason="Any gain is small beside the spread between seeds.")
+@pytest.mark.finding(
+    "inconclusive", reason="The gain is small, and takes most of the seeds allowed."
+)
 def test_h4_icm_helps_sparse_ppo(study):
     """H4: ICM raises PPO's score under pure sparse reward."""
     require_bonus(study, ICM)
     exhibits.published_scores(study, PROTOCOLS)
     figure = published.score_gain("+24%", *PROTOCOLS.values())
-    assert study.ratio("score", ICM, PLAIN, unit="%", published=figure, **H4_SEEDS).above(1)
+    assert study.median_ratio("score", ICM, PLAIN, unit="%", published=figure, **H4_SEEDS).above(1)
 
 
 @pytest.mark.headline
@@ -39,14 +41,13 @@ def test_h4_icm_helps_sparse_ppo(study):
 def test_h4_not_through_coverage(study):
     """H4: ICM moves PPO's coverage by less than one percentage point.
 
-    Coverage is the share of head and food positions seen. One collapsed run can move a mean a long
-    way, so each arm's median is shown too.
+    Coverage is the share of head and food positions seen. Each arm's own coverage is shown too.
     """
     require_bonus(study, ICM)
     exhibits.snake_coverage(study, ARMS)
     study.show("Coverage at the end", "coverage", ARMS, unit="%")
     figure = Published("98.90% against 98.87%", value=0.9890 - 0.9887)
-    gap = study.difference("coverage", ICM, PLAIN, unit="%", published=figure, **H4_SEEDS)
+    gap = study.median_difference("coverage", ICM, PLAIN, unit="%", published=figure, **H4_SEEDS)
     assert gap.within(-0.01, 0.01)
 
 
@@ -63,4 +64,4 @@ def test_icm_helps_ppo_more_than_dqn(study):
     runs = [published.SCORES[name] for name in names]
     figure = Published("1.27 against 0.02", value=1.27 - 0.02, runs=runs)
     weights = {protocol(name): sign for name, sign in names.items()}
-    assert study.contrast("score", weights, published=figure).above(0)
+    assert study.median_contrast("score", weights, published=figure).above(0)

@@ -9,6 +9,8 @@ from curiosity.errors import SettingError
 
 # Outside these powers of ten, plain notation is mostly zeros.
 _PLAIN_EXPONENTS = range(-5, 12)
+# Control codes but for tabs and newlines, lone surrogates, and overrides of the writing direction.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -52,6 +54,11 @@ def precision_to_clear(
     ):
         precision += 1
     return precision
+
+
+def printable(text: str) -> str:
+    """Users' text with its control codes spelt out, so that a terminal or font takes none up."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def list_some(items: list[str], limit: int = 8) -> str:

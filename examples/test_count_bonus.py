@@ -33,4 +33,4 @@ def test_counting_explores_more(study):
     agent = PPO(copies=16, rollout_steps=128, minibatches=4, normalise_bonus=True, bonus_head=True)
     counting = Arm(train, env=Maze(), agent=agent, bonus=CountBonus, steps=100_000).named("counts")
     plain = Arm(train, env=Maze(), agent=agent, steps=100_000).named("no bonus")
-    assert study.ratio("coverage", counting, plain).above(1)
+    assert study.median_ratio("coverage", counting, plain).above(1)

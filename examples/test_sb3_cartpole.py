@@ -23,4 +23,4 @@ def train(seed, algorithm, steps=4_096, episodes=10):
 def test_ppo_beats_a2c(study):
     """After 4,096 steps of CartPole, PPO's policy earns a higher return than A2C's."""
     ppo, a2c = (Arm(train, algorithm=name).named(name) for name in ALGORITHMS)
-    assert study.difference("final_return", ppo, a2c).above(0)
+    assert study.median_difference("final_return", ppo, a2c).above(0)

@@ -39,4 +39,4 @@ def test_reconstruction_explores_more(study):
     settings = {"env": Maze(), "agent": agent, "steps": 100_000, "backend": "torch"}
     curious = Arm(train, bonus=Reconstruction, **settings).named("reconstruction")
     plain = Arm(train, **settings).named("no bonus")
-    assert study.ratio("coverage", curious, plain).above(1)
+    assert study.median_ratio("coverage", curious, plain).above(1)

@@ -3,24 +3,38 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 lazy import numpy as np
 
+from curiosity import stats
 from curiosity.atomic import write_atomically
-from curiosity.cli.questions import add_question_options, judge_files, states_region
-from curiosity.errors import CuriosityError
+from curiosity.cli.questions import FileQuestion, add_question_options, states_region
+from curiosity.errors import CuriosityError, DataError
+from curiosity.record.queries import evidence_of
+from curiosity.stats.sample import median
+from curiosity.text import count, printable
 lazy from curiosity.record.schema import FindingRecord
 lazy from curiosity.report.figures.marks import interval_row, seed_strips
 lazy from curiosity.report.figures.png import draw_png
 lazy from curiosity.text import format_number
+
+_BENEATH = {
+    1: {"mean": "Mean"},
+    2: {
+        "difference": "Difference of means",
+        "probability_of_improvement": "Probability of improvement",
+    },
+}
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="curiosity compare",
         usage="%(prog)s FILE A B [options]\n       %(prog)s FILE_OF_A FILE_OF_B [options]",
-        description="Estimate the difference A − B between two arms, with its interval and a "
+        description="Estimate how far a typical run of A is above one of B, with an interval and a "
         "verdict on whether A is higher.",
         epilog="Exits with 2 on an error, and with 1 if a region was given and is not supported.",
     )
@@ -38,13 +52,17 @@ def main(arguments: list[str]) -> int:
     if options.plot and options.plot.suffix.lower() != ".png":
         parser.error("the name after --plot must end in .png")
     try:
-        finding = judge_files(options)
+        finding = FileQuestion(options).judge()
         if options.plot:
             _plot(finding.record, options.plot)
     except (CuriosityError, OSError) as error:
-        print(f"curiosity compare: {error}", file=sys.stderr)
+        print(printable(f"curiosity compare: {error}"), file=sys.stderr)
         return 2
-    print(json.dumps(finding.to_json()) if options.json else f"{finding}\n{_arms(finding.record)}")
+    if options.json:
+        print(json.dumps(finding.to_json()))
+    else:
+        beneath = [*_other_views(finding.record), *_arms(finding.record)]
+        print(finding, *(f"  {printable(line)}" for line in beneath), sep="\n")
     return int(states_region(options) and not finding)
 
 
@@ -54,15 +72,34 @@ def _plot(finding: FindingRecord, path: Path) -> None:
         "interval": interval_row(finding["description"], finding),
         "strips": seed_strips("", finding),
     }
-    write_atomically(path, draw_png("findings", [row], {"Title": finding["description"]}))
+    write_atomically(
+        path, draw_png("findings", [row], {"Title": printable(finding["description"])})
+    )
 
 
-def _arms(finding: FindingRecord) -> str:
+def _other_views(finding: FindingRecord) -> Iterator[str]:
+    """The intervals that readers will ask for next. They get no verdict."""
+    estimand, samples, level, _ = evidence_of(finding)
+    if any(len(set(sample.tasks)) > 1 for sample in samples):
+        return
+    for name, title in _BENEATH[len(samples)].items():
+        if name != estimand.name:
+            try:
+                interval = stats.estimate(replace(estimand, name=name), samples, level)
+            except DataError as error:
+                yield f"{title}: {error}"
+            else:
+                notes = [
+                    note
+                    for note in interval.notes
+                    if interval.fewest or note not in finding["notes"]
+                ]
+                yield " ".join([f"{title}: {interval}.", *notes])
 
-    lines = []
+
+def _arms(finding: FindingRecord) -> Iterator[str]:
     for arm in finding["arms"]:
-        task = f" on {arm['task']}" if arm["task"] else ""
-        mean, median = (format_number(float(f(arm["values"])), 4) for f in (np.mean, np.median))
-        seeds = f"{len(arm['values'])} seed{'s' * (len(arm['values']) != 1)}"
-        lines.append(f"  {arm['label']}{task}: {seeds}, mean {mean}, median {median}")
-    return "\n".join(lines)
+        task, values = f" on {arm['task']}" if arm["task"] else "", np.array(arm["values"])
+        with np.errstate(invalid="ignore"):
+            mean, typical = (format_number(float(x), 4) for x in (values.mean(), median(values)))
+        yield f"{arm['label']}{task}: {count(len(values), 'seed')}, mean {mean}, median {typical}"

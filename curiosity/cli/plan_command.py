@@ -8,13 +8,15 @@ from dataclasses import asdict
 
 from curiosity import stats
 from curiosity.cli.questions import (
+    FileQuestion,
     add_question_options,
-    judge_files,
+    named_estimand,
     region_of,
     states_region,
 )
 from curiosity.errors import CuriosityError, SettingError
-from curiosity.text import parse_duration
+from curiosity.stats.sampling import ANY_VALUE
+from curiosity.text import parse_duration, printable
 lazy from curiosity.cli.planning import Plan, Planner
 lazy from curiosity.record.storage import read_record
 
@@ -54,12 +56,12 @@ def main(arguments: list[str]) -> int:
     try:
         plans = _plans(options)
     except CuriosityError as error:
-        print(f"curiosity plan: {error}", file=sys.stderr)
+        print(printable(f"curiosity plan: {error}"), file=sys.stderr)
         return 2
     if options.json:
         print(json.dumps([asdict(plan) for plan in plans], indent=2))
     else:
-        print("\n\n".join(map(str, plans)) or "No finding is inconclusive.")
+        print(printable("\n\n".join(map(str, plans))) or "No finding is inconclusive.")
     return 0
 
 
@@ -74,7 +76,7 @@ def _plans(options: argparse.Namespace) -> list[Plan]:
     if options.file is None:
         return [_from_spread(planner, options)]
     if options.arms or states_region(options):
-        return [planner.from_pilot(judge_files(options).record, options.expect)]
+        return [planner.from_pilot(FileQuestion(options).judge().record, options.expect)]
     if not options.file.lower().endswith(".json"):
         raise SettingError(f"Name the pilot arms after the file: {options.file} A B.")
     if options.expect is not None:
@@ -85,7 +87,7 @@ def _plans(options: argparse.Namespace) -> list[Plan]:
 def _from_spread(planner: Planner, options: argparse.Namespace) -> Plan:
     if options.expect is None:
         raise SettingError("With --spread, give the true value that you expect, as --expect X.")
-    estimand = (options.estimand or "difference").replace("-", "_")
-    estimand = stats.ALIASES.get(estimand, estimand)
-    region = region_of(options, estimand)
+    name = named_estimand(options.estimand or "median-difference")
+    estimand = stats.Estimand(name, range=options.range or ANY_VALUE)
+    region = region_of(options, name)
     return planner.from_spread(estimand, options.spread, options.expect, region, options.confidence)

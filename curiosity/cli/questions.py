@@ -5,6 +5,7 @@ import argparse
 from curiosity import stats
 from curiosity.cli.reading_flags import add_reading_flags, asked_metric, read_arms
 from curiosity.errors import SettingError
+from curiosity.stats.sample import is_binary
 lazy from curiosity import Study
 lazy from curiosity.stats import Region
 lazy from curiosity.study.finding import Finding
@@ -25,7 +26,13 @@ def add_question_options(parser: argparse.ArgumentParser) -> None:
     region.add_argument("--below", type=float, metavar="X")
     region.add_argument("--within", type=float, nargs=2, metavar=("LOW", "HIGH"))
     question.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
-
+    question.add_argument(
+        "--range",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the values that a run can take",
+    )
     add_reading_flags(parser)
 
 
@@ -39,11 +46,8 @@ def _estimands(arm_count: int) -> dict[str, str]:
     }
 
 
-def estimand_of(options: argparse.Namespace, arm_count: int) -> str:
-    fitting = _estimands(arm_count)
-    if options.estimand not in (None, *fitting):
-        raise SettingError(f"With {arm_count} arm(s), --estimand is one of: {', '.join(fitting)}.")
-    return fitting[options.estimand or next(iter(fitting))]
+def named_estimand(spelling: str) -> str:
+    return (_estimands(1) | _estimands(2))[spelling]
 
 
 def states_region(options: argparse.Namespace) -> bool:
@@ -51,7 +55,6 @@ def states_region(options: argparse.Namespace) -> bool:
 
 
 def region_of(options: argparse.Namespace, estimand: str) -> Region:
-
     if options.within:
         return Region.within(*options.within)
     if options.below is not None:
@@ -60,22 +63,36 @@ def region_of(options: argparse.Namespace, estimand: str) -> Region:
         return Region.above(options.above)
     if (no_effect := stats.KINDS[estimand].no_effect) is None:
         raise SettingError(
-            f"Name a second arm, or say where the {estimand} of this one should lie, with "
-            "--above, --below or --within."
+            f"Name a second arm, or say where the {estimand.replace('_', ' ')} of this one should "
+            "lie, with --above, --below or --within."
         )
     return Region.above(no_effect)
 
 
-def judge_files(options: argparse.Namespace) -> Finding:
-    """The finding on `options.file` and `options.arms`, by the same route as in a test."""
+class FileQuestion:
+    """What `options` asks of the arms in `options.file`, judged by the same route as in a test."""
 
-    arms = read_arms(options)
-    estimand = estimand_of(options, len(arms))
-    region = region_of(options, estimand)
-    metric = asked_metric(options, arms)
-    with Study() as study:
-        ask = getattr(study, estimand)
-        estimate = ask(metric, *arms, confidence=options.confidence)
-        if len(region.edges) == 2:
-            return estimate.within(*region.edges)
-        return (estimate.above if region.low in region.edges else estimate.below)(*region.edges)
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self.arms = read_arms(options)
+        fitting = _estimands(len(self.arms))
+        if options.estimand not in (None, *fitting):
+            raise SettingError(
+                f"With {len(self.arms)} arm(s), --estimand is one of: {', '.join(fitting)}."
+            )
+        self._metric = asked_metric(options, self.arms)
+        self.estimand = fitting[options.estimand or next(iter(fitting))]
+        # The median of successes and failures would say nothing of how often.
+        if not options.estimand and all(is_binary(a.values(self._metric)).all() for a in self.arms):
+            self.estimand = "rate" if len(self.arms) == 1 else "difference"
+
+    def judge(self) -> Finding:
+        region, options = region_of(self._options, self.estimand), self._options
+        with Study() as study:
+            ask = getattr(study, self.estimand)
+            estimate = ask(
+                self._metric, *self.arms, confidence=options.confidence, range=options.range
+            )
+            if len(region.edges) == 2:
+                return estimate.within(*region.edges)
+            return (estimate.above if region.low in region.edges else estimate.below)(*region.edges)

@@ -101,6 +101,7 @@ def _terms_of_finding(finding: FindingRecord) -> dict[str, Any]:
         "estimand": finding["estimand"],
         "metric": finding["metric"],
         "region": str(stats.Region(**finding["region"])),
+        "range": design["range"] or "not stated",
         "design": f"{design['min_seeds']} to {design['max_seeds']} seeds at "
         + format_level(design["confidence"]),
     }

@@ -11,6 +11,7 @@ from curiosity.errors import CuriosityError
 from curiosity.plugin.collection import Collected
 from curiosity.plugin.outcomes import RECORD_ATTRIBUTE
 from curiosity.plugin.session import Job
+from curiosity.text import count
 lazy from curiosity.plugin.terminal import print_summary, print_verdict
 lazy from curiosity.record.merge import merge
 lazy from curiosity.record.schema import Record
@@ -22,6 +23,7 @@ class Closing:
     def __init__(self, config: pytest.Config, job: Job, collected: Collected) -> None:
         self._config, self._job, self._collected = config, job, collected
         self._parts: list[Record] = []
+        self._runs: dict[int, tuple[int, int, dict[str, str]]] = {}
         self._record: Record | None = None
         self._remarks: list[str] = []
         self._problems: list[str] = []
@@ -30,7 +32,10 @@ class Closing:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not hasattr(report, RECORD_ATTRIBUTE):
             return
-        self._parts.append(json.loads(getattr(report, RECORD_ATTRIBUTE)))
+        part, runs = json.loads(getattr(report, RECORD_ATTRIBUTE))
+        self._parts.append(part)
+        if runs:
+            self._runs[runs[0]] = runs[1:]
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
             print_verdict(terminal, self._parts[-1]["claims"][0])
 
@@ -47,6 +52,7 @@ class Closing:
             self._problems.append(
                 "None of tonight's numbers is in the baseline: nothing was compared."
             )
+        self._remarks += self._what_was_trained()
         succeeded = session.exitstatus == pytest.ExitCode.OK
         try:
             if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -62,6 +68,16 @@ class Closing:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._record:
             print_summary(terminalreporter, self._record, self._remarks, self._problems)
+
+    def _what_was_trained(self) -> list[str]:
+        if not any(trained or reused for trained, reused, _ in self._runs.values()):
+            return []
+        trained, reused, stale = zip(*self._runs.values(), strict=True)
+        causes = {arm: cause for found in stale for arm, cause in found.items()}
+        return [
+            f"Trained {count(sum(trained), 'run')} and reused {sum(reused):,}.",
+            *(f"  stale: {arm}: {cause}" for arm, cause in causes.items()),
+        ]
 
     def _publish(self, record: Record, folder: Path, succeeded: bool) -> None:
         options = self._job.options

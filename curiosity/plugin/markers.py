@@ -73,6 +73,7 @@ def blank_claim(item: pytest.Item, job: str) -> Claim:
         preconditions=[],
         reads=[],
         arms=[],
+        refutes_group=False,
     )
 
 

@@ -1,5 +1,6 @@
 """The command-line options, each with an ini equivalent."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 import pytest
 
 from curiosity.errors import SettingError
+from curiosity.study.seeds import SEEDS_A_NIGHT
 from curiosity.text import parse_duration
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise SettingError(f"expected a whole number, 1 or more; got {text!r}")
+def _count(text: str, most: int = 100_000) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= most:
+        raise SettingError(f"expected a whole number from 1 to {most:,}; got {text!r}")
     return int(text)
 
 
@@ -36,11 +38,16 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "workers": ("N", _count, "training processes (default: one a core)"),
     "scheduler": ("ADDRESS", str, "train on this dask.distributed scheduler"),
     "first_seed": ("N", _seed, "the first seed (default: 0, or by the date against a baseline)"),
+    "max_seeds": ("N", _count, "replace every claim's cap, to go on from where a job stopped"),
     "budget": ("TIME", parse_duration, "stop training after this long, such as 30m"),
     "run_limit": ("TIME", parse_duration, "a run that takes longer is an error"),
     "replay": ("FILE", Path, "judge the values in this claims.json, and train nothing"),
     "baseline": ("FILE", Path, "compare fresh seeds with this claims.json"),
-    "seeds": ("N", _count, "fresh seeds an arm against a baseline (default: 12)"),
+    "seeds": (
+        "N",
+        functools.partial(_count, most=SEEDS_A_NIGHT),
+        "fresh seeds an arm against a baseline (default: 12)",
+    ),
     "record_seeds": ("N", _count, "record every number on N seeds or more, to make a baseline"),
     "shard": ("I/N", _shard, "run only the I-th of N parts of the selection"),
 }
@@ -53,6 +60,7 @@ class Options:
     workers: int | None = None
     scheduler: str | None = None
     first_seed: int | None = None
+    max_seeds: int | None = None
     budget: float | None = None
     run_limit: float | None = None
     replay: Path | None = None
@@ -90,7 +98,7 @@ def read_options(config: pytest.Config) -> Options:
         raise SettingError("A baseline is compared with fresh runs, so it cannot go with a replay.")
     if config.getoption("--claims-seeds") and "baseline" not in values:
         raise SettingError(
-            "--claims-seeds needs --claims-baseline. A claim sets its own max_seeds."
+            "--claims-seeds needs --claims-baseline. To raise the caps, use --claims-max-seeds."
         )
     return Options(**values)
 

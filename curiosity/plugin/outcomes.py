@@ -11,15 +11,17 @@ from curiosity.errors import BudgetExhausted, ClaimError, CuriosityError, DataEr
 from curiosity.plugin import markers
 from curiosity.plugin.session import Job
 from curiosity.record.schema import Claim, ClaimVerdict, Record
+from curiosity.text import printable
 lazy from curiosity.nightly.baseline import describe_shift
 lazy from curiosity.study.finding import Finding
 lazy from curiosity.study.inquiry import Inquiry
 lazy from curiosity.study.study import Study
 
 RECORD_ATTRIBUTE = "curiosity_record"
-"""On a test report: a one-claim record as JSON, which xdist carries to the controller."""
+"""On a test report: a one-claim record and the run counts as JSON, which xdist carries home."""
 
 _INQUIRY: pytest.StashKey[Inquiry] = pytest.StashKey()
+_IN_SUBTESTS = pytest.StashKey[list[BaseException]]()
 _OUTCOME: pytest.StashKey[Outcome] = pytest.StashKey()
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception)
 
@@ -59,14 +61,22 @@ class ClaimHooks:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         raised: BaseException | None = None
+        in_subtests: list[BaseException] = []
+        item.stash[_IN_SUBTESTS] = in_subtests
         try:
             yield
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
             if isinstance(error, pytest.exit.Exception) or not self._is_claim(item):
                 raise
             raised = error
+        finally:
+            del item.stash[_IN_SUBTESTS]
         if self._is_claim(item):
-            raised = self._conclude(item, raised)
+            # pytest keeps a TestCase's failures aside, and has no public way to ask for them.
+            by_unittest = [info.value for info in vars(item).pop("_excinfo", None) or ()]
+            failures = [*filter(None, [raised]), *by_unittest, *in_subtests]
+            worst = min(failures, key=_mildness, default=None)
+            raised = self._conclude(item, worst)
         if raised:
             raise raised
 
@@ -75,6 +85,12 @@ class ClaimHooks:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if _IN_SUBTESTS in item.stash:  # the test is still running, so this is one of its subtests
+            if report.failed and call.excinfo and self._is_claim(item):
+                item.stash[_IN_SUBTESTS].append(call.excinfo.value)
+                if item.get_closest_marker("finding"):  # the test as a whole decides
+                    report.outcome, report.wasxfail = "skipped", "see the claim's verdict"
+            return report
         if call.when == "setup" and call.excinfo and self._is_claim(item):
             self._conclude(item, call.excinfo.value)
         if call.when == "teardown" or _OUTCOME not in item.stash:
@@ -88,7 +104,7 @@ class ClaimHooks:
             report.outcome, report.wasxfail = "skipped", outcome.excuse
         item.user_properties += outcome.properties
         report.user_properties += outcome.properties
-        setattr(report, RECORD_ATTRIBUTE, json.dumps(outcome.record))
+        setattr(report, RECORD_ATTRIBUTE, json.dumps([outcome.record, self._job.runs_so_far()]))
         return report
 
     def _is_claim(self, item: pytest.Item) -> bool:
@@ -116,6 +132,9 @@ def _outcome(
     try:
         claim["expected"], claim["group"] = markers.expected_of(item), markers.group_of(item)
         if error is None:
+            if claim["group"]:
+                with contextlib.suppress(BudgetExhausted):  # the claim itself has its verdict
+                    claim["refutes_group"] = inquiry.refutes_group(claim["group"]["cells"])
             inquiry.finish(job.options.record_seeds or 0)
     except Exception as late_error:
         error = error or late_error
@@ -137,6 +156,11 @@ def _outcome(
     if job.baseline or isinstance(raised, _SKIPS):
         return Outcome(record, raised)
     return _by_verdict(record, claim, inquiry.findings)
+
+
+def _mildness(raised: BaseException) -> int:
+    """An error outranks a failed assertion, which outranks a skip."""
+    return 2 if isinstance(raised, _SKIPS) else isinstance(raised, AssertionError)
 
 
 def _made_a_claim(item: pytest.Item, inquiry: Inquiry, raised: BaseException | None) -> bool:
@@ -196,7 +220,7 @@ def _needs_traceback(error: BaseException) -> bool:
 def _by_verdict(record: Record, claim: Claim, findings: list[Finding]) -> Outcome:
     expected, text = claim["expected"], "\n".join(map(str, findings))
     if claim["verdict"] != "supported":
-        excuse = expected and f"{claim['verdict']}: {expected['reason']}"
+        excuse = expected and printable(f"{claim['verdict']}: {expected['reason']}")
         unsupported = [str(finding) for finding in findings if finding.verdict != "supported"]
         return Outcome(record, _failure(*unsupported), excuse)
     if expected and expected["verdict"] == "refuted":
@@ -206,4 +230,4 @@ def _by_verdict(record: Record, claim: Claim, findings: list[Finding]) -> Outcom
 
 
 def _failure(*lines: str) -> BaseException:
-    return pytest.fail.Exception("\n".join(lines), pytrace=False)
+    return pytest.fail.Exception(printable("\n".join(lines)), pytrace=False)

@@ -84,14 +84,18 @@ class Job:
     def inquiry_for(self, item: pytest.Item) -> Inquiry:
         _ = self._description  # the commit is the one from before the training
         if not self.replayed:
-            inquiry = Inquiry(Readings(self._training, self.first_seed), self.fixed_seeds)
+            inquiry = Inquiry(
+                Readings(self._training, self.first_seed), self.fixed_seeds, self.options.max_seeds
+            )
             inquiry.excuse_findings = self.mode == "nightly"
             return inquiry
         recorded = self._recorded.get(item.nodeid)
         self._replay.preferred = recorded["arms"] if recorded else ()
         _, original = self._job_behind(item)
         first_seed = original["first_seed"] if self.options.first_seed is None else self.first_seed
-        return Inquiry(Readings(self._replay, first_seed), original["fixed_seeds"])
+        return Inquiry(
+            Readings(self._replay, first_seed), original["fixed_seeds"], self.options.max_seeds
+        )
 
     def record_for(self, item: pytest.Item) -> Record:
         """A record that lacks only the claim and its arms."""
@@ -103,6 +107,13 @@ class Job:
         key, job = self._job_behind(item)
         record["jobs"][key] = job
         return record
+
+    def runs_so_far(self) -> tuple[int, int, int, dict[str, str]] | None:
+        """This process, the runs that it trained and reused, and why any were stale."""
+        if "_runner" not in vars(self):
+            return None
+        runner = self._runner
+        return os.getpid(), runner.trained, runner.reused, runner.stale
 
     def pytest_sessionfinish(self) -> None:
         if "_runner" in vars(self):

@@ -10,10 +10,10 @@ import pytest
 
 from curiosity import stats
 from curiosity.nightly.baseline import describe_shift
-from curiosity.record.queries import comparisons, group_verdicts, is_judged
+from curiosity.record.queries import advice, comparisons, group_verdicts, is_judged
 from curiosity.record.schema import BaselineRecord, Claim, Record
 from curiosity.study.finding import interval_text
-from curiosity.text import format_duration, format_level
+from curiosity.text import format_duration, format_level, printable
 
 _COLOURS = {"supported": "green", "inconclusive": "yellow", "incomplete": "yellow"}
 _HEADINGS = ("verdict", "claim", "estimate [interval]", "region", "seeds")
@@ -31,10 +31,10 @@ def print_verdict(terminal: pytest.TerminalReporter, claim: Claim) -> None:
     _start_line(terminal)
     for verdict, name, interval, region, seeds in _rows(claim):
         numbers = f": {interval}, claimed {region}, {seeds} seeds" if interval else ""
-        terminal.write_line(f"  {verdict}: {name}{numbers}", **_colour(verdict))
+        _say(terminal, f"  {verdict}: {name}{numbers}", **_colour(verdict))
     for comparison in claim.get("comparisons", []):
         if comparison["alarm"]:
-            terminal.write_line(f"  regression: {describe_shift(comparison)}", red=True)
+            _say(terminal, f"  regression: {describe_shift(comparison)}", red=True)
     terminal.flush()
 
 
@@ -47,18 +47,20 @@ def print_summary(
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        terminal.write_line(
-            line.rstrip(), **({"bold": True} if row is _HEADINGS else _colour(row[0]))
-        )
-    terminal.write_line("")
+        _say(terminal, line.rstrip(), **({"bold": True} if row is _HEADINGS else _colour(row[0])))
+    _say(terminal, "")
     for line in (*_settling(record), _totals(record)):
-        terminal.write_line(line)
+        _say(terminal, line)
     if record["baseline"]:
         _print_night(terminal, record, record["baseline"])
     for remark in remarks:
-        terminal.write_line(remark)
+        _say(terminal, remark)
     for problem in problems:
-        terminal.write_line(problem, red=True, bold=True)
+        _say(terminal, problem, red=True, bold=True)
+
+
+def _say(terminal: pytest.TerminalReporter, line: str, **markup: bool) -> None:
+    terminal.write_line(printable(line), **markup)
 
 
 def _rows(claim: Claim) -> Iterator[tuple[str, str, str, str, str]]:
@@ -77,7 +79,7 @@ def _settling(record: Record) -> Iterator[str]:
     for claim in record["claims"] if record["mode"] != "nightly" else ():
         for finding in claim["findings"]:
             if finding["verdict"] == "inconclusive":
-                yield f"{_name(claim)}: {stats.describe_seeds_to_settle(finding['seeds_needed'])}"
+                yield f"{_name(claim)}: {advice(finding)}"
 
 
 def _totals(record: Record) -> str:
@@ -99,25 +101,26 @@ def _print_night(
     compared = comparisons(record)
     alarms = [(comparison, claims) for comparison, claims in compared if comparison["alarm"]]
     for comparison, claims in alarms:
-        terminal.write_line(f"regression: {describe_shift(comparison)}", red=True, bold=True)
-        terminal.write_line(f"  affects: {', '.join(claims)}")
+        _say(terminal, f"regression: {describe_shift(comparison)}", red=True, bold=True)
+        _say(terminal, f"  affects: {', '.join(claims)}")
     for claim in record["claims"]:
         if claim["added"]:
-            terminal.write_line(f"added: {claim['id']}")
+            _say(terminal, f"added: {claim['id']}")
         for edit in claim["edits"]:
-            terminal.write_line(f"edited: {claim['id']}: {edit}", yellow=True)
+            _say(terminal, f"edited: {claim['id']}: {edit}", yellow=True)
         if claim["not_compared"]:
-            terminal.write_line(
-                f"not in the baseline: {claim['id']}: {'; '.join(claim['not_compared'])}"
+            _say(
+                terminal, f"not in the baseline: {claim['id']}: {'; '.join(claim['not_compared'])}"
             )
     for claim_id in baseline["removed"]:
-        terminal.write_line(f"removed: {claim_id}", yellow=True)
+        _say(terminal, f"removed: {claim_id}", yellow=True)
     if compared:
         detectable = max(comparison["detectable_shift"] for comparison, _ in compared)
-        terminal.write_line(
+        _say(
+            terminal,
             f"{len(alarms)} of {len(compared)} numbers shifted, at a family-wise "
             f"{format_level(baseline['false_alarm_rate'])}. Detectable shift: "
-            f"{detectable:.1f} standard deviations, caught 80% of the time."
+            f"{detectable:.1f} standard deviations, caught 80% of the time.",
         )
 
 

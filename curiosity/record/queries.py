@@ -16,6 +16,7 @@ from curiosity.record.schema import (
     Record,
     Series,
 )
+from curiosity.stats.sampling import ANY_VALUE
 
 
 def values_of(record: Record, read: Read) -> list[Any]:
@@ -59,7 +60,14 @@ def evidence_of(finding: FindingRecord) -> stats.Evidence:
     """The finding's estimand, values, level and region, ready to be judged again."""
     weighted = stats.KINDS[finding["estimand"]].arms == "weighted"
     weights = tuple(arm["weight"] or 0 for arm in finding["arms"] if weighted)
-    estimand = stats.Estimand(finding["estimand"], finding["design"]["paired"], weights)
+    design = finding["design"]
+    estimand = stats.Estimand(
+        finding["estimand"],
+        design["paired"],
+        weights,
+        design["sequential"],
+        design["range"] or ANY_VALUE,
+    )
     samples = samples_of(estimand, finding["metric"], finding["arms"])
     return stats.Evidence(estimand, samples, finding["level"], stats.Region(**finding["region"]))
 
@@ -92,11 +100,30 @@ def comparisons(record: Record) -> list[tuple[Comparison, list[str]]]:
     return list(found.values())
 
 
+def advice(finding: FindingRecord) -> str:
+    """What would settle an inconclusive finding."""
+    needed, design = finding["seeds_needed"], finding["design"]
+    if needed is None:
+        words = (
+            "One run cannot say how many seeds would settle it."
+            if finding["seeds"] == 1
+            else "No practical number of seeds would settle it, if the estimate holds."
+        )
+    else:
+        words = f"About {needed:,} seeds an arm would settle it, if the estimate holds"
+        go_on = design["sequential"] and needed > design["max_seeds"]
+        words += f": go on with --claims-max-seeds {needed}." if go_on else "."
+    if cheaper := stats.KINDS[finding["estimand"]].cheaper:
+        words += f" A mean takes many seeds. Ask about the typical run with {cheaper}"
+        stated = ", or state the values that a run can take with range=(low, high)"
+        words += "." if design["range"] else f"{stated}."
+    return words
+
+
 def _group_verdict(claims: list[Claim], size: int) -> ClaimVerdict:
-    judged = [claim for claim in claims if is_judged(claim)]
-    cells = [evidence_of(finding) for claim in judged for finding in claim["findings"]]
-    if len(judged) >= size:
-        return stats.overall_verdict(cells).value
-    shared_by = size * max((len(claim["findings"]) for claim in judged), default=1)
-    refuted = any(cell.verdict(shared_by) is stats.Verdict.REFUTED for cell in cells)
-    return "refuted" if refuted else "incomplete"
+    """Support needs every cell, so it needs no correction. One cell can refute, so that does."""
+    if any(claim["refutes_group"] for claim in claims):
+        return "refuted"
+    if len(claims) < size or not all(map(is_judged, claims)):
+        return "incomplete"
+    return "supported" if all(c["verdict"] == "supported" for c in claims) else "inconclusive"

@@ -66,6 +66,8 @@ class Design(TypedDict):
     first_seed: int | None  # None for runs read from a file
     confidence: float  # overall, across every look
     paired: bool
+    sequential: bool  # the interval holds after every seed at once
+    range: tuple[float, float] | None  # the values that a run can take, if the claim states them
 
 
 class Bounds(TypedDict):
@@ -92,7 +94,7 @@ class FindingRecord(TypedDict):
     estimate: float
     low: Bound
     high: Bound
-    level: float  # of this interval, at the look where the claim stopped
+    level: float
     method: str
     notes: list[str]
     seeds: int  # an arm; the smallest count if they differ
@@ -175,6 +177,7 @@ class Claim(TypedDict):
     preconditions: list[str]
     reads: list[Read]  # the numbers that a nightly job compares
     arms: list[str]  # every arm that the claim used
+    refutes_group: bool  # even with its error rate divided among the group's findings
     later_attempt: NotRequired[Attempt]
     # In a nightly job only:
     comparisons: NotRequired[list[Comparison]]

@@ -12,7 +12,7 @@ import msgspec
 
 from curiosity.atomic import write_atomically
 from curiosity.errors import RecordError
-from curiosity.record.migration import follow_moves, migrate_format_1
+from curiosity.record.migration import follow_moves, judge_groups, migrate_format_1
 from curiosity.record.references import check_references
 from curiosity.record.schema import (
     FORMAT,
@@ -101,7 +101,7 @@ def _encode_arm(arm: ArmRecord) -> dict[str, Any]:
 
 
 def _decode(stored: dict[str, Any]) -> Record:
-    if stored["format"] == 1:
+    if is_format_1 := stored["format"] == 1:
         migrate_format_1(stored)
     # Lax, so that the words for infinity and NaN are read as numbers.
     record = msgspec.convert(stored, Record, strict=False)
@@ -118,4 +118,6 @@ def _decode(stored: dict[str, Any]) -> Record:
         bounded: Any
         for bounded in (finding, finding["region"]):
             bounded |= {end: far for end, far in _OPEN_BOUNDS.items() if bounded[end] is None}
+    if is_format_1:
+        judge_groups(record)
     return record

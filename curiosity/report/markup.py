@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
+from curiosity.text import printable
+
 # An underscore inside a word is already plain, and metric names are easier to read unescaped.
 _INLINE_SYNTAX = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?=\s|$|-+$)")
@@ -32,13 +34,13 @@ def prose(docstring: str) -> list[str]:
 
 
 def without_html(markdown: str) -> str:
-    return markdown.strip().replace("<", "&lt;")
+    return printable(markdown.strip()).replace("<", "&lt;")
 
 
 def verbatim(message: str) -> str:
     """A fenced block that nothing inside it can close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", message)), default=0))
-    return f"{fence}text\n{message.strip()}\n{fence}"
+    return f"{fence}text\n{printable(message.strip())}\n{fence}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from curiosity.record.schema import FindingRecord
 from curiosity.stats.estimands import KINDS, Form
-from curiosity.text import format_number, precision_to_clear
+from curiosity.text import format_number, precision_to_clear, printable
 
 _DIGITS = 4
 _MOST_DECIMALS = 10
@@ -25,7 +25,9 @@ class Scale:
         """In "%", a ratio is shown as a gain and a difference in percentage points."""
         signed = form == "difference"
         if unit != "%":
-            return cls(suffix=f" {unit}" if unit and form != "ratio" else "", signed=signed)
+            return cls(
+                suffix=f" {printable(unit)}" if unit and form != "ratio" else "", signed=signed
+            )
         if form == "ratio":
             return cls(origin=1.0, factor=100.0, suffix="%", signed=True)
         return cls(factor=100.0, suffix=" pp" if signed else "%", signed=signed)

@@ -39,8 +39,8 @@ class Replication:
             interval = stats.prediction_interval(self.values, FIDELITY_LEVEL)
             agrees = interval.contains(self.published[0])
         else:
-            samples = [stats.Sample(self.values), stats.Sample(self.published)]
-            interval = stats.estimate(stats.Estimand("difference"), samples, FIDELITY_LEVEL)
+            # Welch's and not a claim's, since here the wider interval would be the flattering one.
+            interval = stats.welch_interval(self.values, self.published, FIDELITY_LEVEL)
             agrees = interval.contains(0)
         return interval, agrees if math.isfinite(interval.high - interval.low) else None
 
@@ -162,7 +162,7 @@ def _on_published_runs(finding: FindingRecord) -> FindingRecord | None:
     if not runs:
         return None
     theirs = finding.copy()
-    theirs["design"] = {**finding["design"], "paired": False}
+    theirs["design"] = {**finding["design"], "paired": False, "sequential": False}
     theirs["arms"] = [
         {**arm, "seeds": list(range(len(values))), "values": values}
         for arm, values in zip(finding["arms"], runs, strict=True)

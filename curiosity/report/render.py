@@ -15,9 +15,9 @@ _FOREST_ROWS = 48
 _HOW_TO_READ = (
     "Each claim names a quantity and a region. It is **supported** when the whole confidence "
     "interval lies inside the region, **refuted** when it lies outside, and **inconclusive** when "
-    "it straddles an edge. Every seed is one independent run. Where seeds were added in steps "
-    "until the claim was settled, each step used a stricter level than the overall one. An "
-    "estimate from an early stop tends to flatter the verdict, so rely on the interval."
+    "it straddles an edge. Every seed is one independent run. Seeds are added until the claim is "
+    "settled, and the interval allows for that. An estimate from an early stop tends to flatter "
+    "the verdict, so rely on the interval."
 )
 
 

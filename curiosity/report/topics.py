@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from curiosity.record.queries import advice
 from curiosity.record.schema import Claim, ClaimVerdict, Expected, FindingRecord, Record
 from curiosity.report import numbers, shown
 from curiosity.report.figures.gallery import Gallery
@@ -10,7 +11,6 @@ from curiosity.report.markup import bullets, folded, prose, table, text, unbroke
 from curiosity.report.outline import FindingRow, Topic, arm_label
 from curiosity.report.provenance import job_numbers
 from curiosity.report.summary import badge, published_text, tally
-from curiosity.stats import describe_seeds_to_settle
 from curiosity.text import count, format_level, list_some
 
 _RELATION = {
@@ -134,7 +134,7 @@ def _remarks(row: FindingRow) -> Iterable[str]:
     if expected:
         yield _marker_remark(expected, row.claim["verdict"])
     if row.verdict == "inconclusive":
-        yield text(describe_seeds_to_settle(finding["seeds_needed"]))
+        yield text(advice(finding))
     if finding["notes"]:
         yield text(" ".join(finding["notes"]))
     if checks := dict.fromkeys(row.claim["preconditions"]):
@@ -166,7 +166,7 @@ def _evidence(record: Record, row: FindingRow, finding: FindingRecord) -> list[s
         plan = "Runs read from a file, judged once"
     else:
         plan = (
-            f"Looks from {design['min_seeds']} to {design['max_seeds']} seeds, "
+            f"Looks at {design['min_seeds']} to {design['max_seeds']} seeds, "
             f"starting at seed {design['first_seed']}"
         )
     job = f" Job {job_numbers(record)[row.claim['job']]}." if len(record["jobs"]) > 1 else ""

@@ -1,13 +1,13 @@
 """Intervals, verdicts, sequential looks and power: pure functions on per-seed values."""
 
 from curiosity.stats.estimands import ALIASES, KINDS, Estimand, estimate
-from curiosity.stats.groups import Evidence, overall_verdict
+from curiosity.stats.evidence import Evidence
 from curiosity.stats.interval import Interval
-from curiosity.stats.power import describe_seeds_to_settle, seeds_to_settle
+from curiosity.stats.power import seeds_to_settle
 from curiosity.stats.ranks import Shift, check_rank_design, detectable_shift, find_shift
 from curiosity.stats.sample import Sample
-from curiosity.stats.sequential import FIRST_LOOK, Look, looks
-from curiosity.stats.student import mean_band, prediction_interval
+from curiosity.stats.sequential import FIRST_LOOK, batches, check_seed_count
+from curiosity.stats.student import mean_band, prediction_interval, welch_interval
 from curiosity.stats.verdicts import Region, Verdict
 
 __all__ = [
@@ -17,19 +17,18 @@ __all__ = [
     "Estimand",
     "Evidence",
     "Interval",
-    "Look",
     "Region",
     "Sample",
     "Shift",
     "Verdict",
+    "batches",
     "check_rank_design",
-    "describe_seeds_to_settle",
+    "check_seed_count",
     "detectable_shift",
     "estimate",
     "find_shift",
-    "looks",
     "mean_band",
-    "overall_verdict",
     "prediction_interval",
     "seeds_to_settle",
+    "welch_interval",
 ]

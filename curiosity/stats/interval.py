@@ -31,6 +31,12 @@ class Interval:
     rounding: float = 0.0
     """How far floating-point error alone may have moved the ends, where that could matter."""
 
+    reach: tuple[float, float] = (0.0, 0.0)
+    """How far below and above the estimate lies the unseen run that the interval allows for."""
+
+    fewest: int = 0
+    """The seeds that an interval needs, if it has too few."""
+
     def contains(self, value: float) -> bool:
         return self.low <= value <= self.high
 
@@ -58,7 +64,9 @@ def too_few_seeds(
         f"Too few seeds: this interval needs at least {needed} at the {format_level(level)} "
         f"level, and has {seeds}."
     )
-    return Interval(estimate, -math.inf, math.inf, level, method, seeds, (note,), spread)
+    return Interval(
+        estimate, -math.inf, math.inf, level, method, seeds, (note,), spread, fewest=needed
+    )
 
 
 def check_level(level: float) -> None:

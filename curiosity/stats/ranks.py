@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from curiosity.errors import SettingError
-from curiosity.stats.power import POWER
 from curiosity.stats.sample import Sample, Values, median
 
 FAMILY_ALPHA = 0.01
+POWER = 0.8
 _POWER_DRAWS = 4000
 
 
@@ -73,10 +73,7 @@ def detectable_shift(
 ) -> float:
     """The shift of one normal metric, in standard deviations, that is caught 80% of the time."""
     check_rank_design(baseline_seeds, fresh_seeds, comparisons, alpha)
-    fewer = min(baseline_seeds, fresh_seeds)
-    rank_sums = _sum_distribution(tuple(range(baseline_seeds + fresh_seeds)), fewer)
-    # Without ties, the rank sum less its minimum counts the pairs that are out of order.
-    p_values = 2 * np.cumsum(rank_sums[math.comb(fewer, 2) :])
+    p_values = 2 * np.cumsum(pair_count_distribution(baseline_seeds, fresh_seeds))
     tolerated = max(0, int((p_values <= alpha / max(1, comparisons)).sum()) - 1)
     # So a night fires once the shift exceeds all but that many baseline − fresh differences.
     generator = np.random.default_rng(0)
@@ -85,6 +82,12 @@ def detectable_shift(
         gaps = generator.normal(size=(baseline_seeds, 1)) - generator.normal(size=fresh_seeds)
         thresholds[night] = np.partition(gaps, -tolerated - 1, axis=None)[-tolerated - 1]
     return float(np.quantile(thresholds, POWER))
+
+
+def pair_count_distribution(first: int, second: int) -> Values:
+    """The chance of each number of pairs out of order, between two equal arms without ties."""
+    fewer = min(first, second)
+    return _sum_distribution(tuple(range(first + second)), fewer)[math.comb(fewer, 2) :]
 
 
 @lru_cache(maxsize=1024)

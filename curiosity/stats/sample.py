@@ -92,6 +92,11 @@ def ordered_quantile(ordered: Values, share: float) -> float:
     return (1 - weight) * below + weight * above
 
 
+def normal_deviation(ordered: Values) -> float:
+    """The standard deviation of normal values with these quartiles."""
+    return (ordered_quantile(ordered, 0.75) - ordered_quantile(ordered, 0.25)) / 1.349
+
+
 def median(values: Values) -> float:
     return ordered_quantile(np.sort(values), 0.5)
 

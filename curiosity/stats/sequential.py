@@ -1,40 +1,47 @@
-"""When to look, and at what level, so that looking many times keeps the error of looking once."""
+"""Looking after every seed. Nothing here depends on the cap, so seeds can be added at any time."""
 
+import math
 from collections.abc import Iterator
-from itertools import count, pairwise, takewhile
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any
+
+import scipy
 
 from curiosity.errors import SettingError
-from curiosity.stats.interval import check_level
 
 FIRST_LOOK = 6
+MOST_SEEDS = 100_000
+
+# The prior's weight, in seeds. This one makes the boundary lowest at a few dozen seeds.
+_PRIOR_SEEDS = 2.5
 
 
-class Look(NamedTuple):
-    seeds: int
-    level: float
+def look_level(seeds: int, level: float) -> float:
+    """The level of one look at a roughly normal estimate, so that all looks together keep `level`.
+
+    This is the one-sided normal mixture boundary of Howard, Ramdas, McAuliffe and Sekhon (2021).
+    """
+    growth = 1 + seeds / _PRIOR_SEEDS
+    z = math.sqrt(2 * growth / (growth - 1) * math.log1p(math.sqrt(growth) / (1 - level)))
+    return 1 - 2 * float(scipy.special.ndtr(-z))
 
 
-def ladder() -> Iterator[int]:
-    """6, 8, 12, 16, 24, 32, 48, …"""
-    for doublings in count():
-        yield FIRST_LOOK << doublings
-        yield 8 << doublings
+def batches(first: int, last: int) -> Iterator[range]:
+    """The seed counts to look at, grouped into those that are trained together.
+
+    A batch adds about a quarter, so that workers share it and little is trained in vain.
+    """
+    start = end = min(first, last)
+    while start <= last:
+        yield range(start, end + 1)
+        start, end = end + 1, min(last, end + max(2, 1 << max(0, end.bit_length() - 3)))
 
 
-def looks(min_seeds: int, max_seeds: int, level: float = 0.95) -> tuple[Look, ...]:
-    """Each look spends α in proportion to the seeds that it adds, so together they spend α."""
-    check_level(level)
-    for name, seeds in (("max_seeds", max_seeds), ("min_seeds", min_seeds)):
-        if isinstance(seeds, bool) or not isinstance(seeds, Integral) or seeds < 1:
-            raise SettingError(f"{name} must be a whole number, 1 or more; got {seeds!r}")
-    if min_seeds > max_seeds:
-        raise SettingError(f"min_seeds ({min_seeds}) is above max_seeds ({max_seeds})")
-    if min_seeds == max_seeds:
-        return (Look(int(max_seeds), level),)
-    between = [n for n in takewhile(lambda n: n < max_seeds, ladder()) if n > min_seeds]
-    return tuple(
-        Look(seeds, 1 - (1 - level) * (seeds - before) / int(max_seeds))
-        for before, seeds in pairwise([0, int(min_seeds), *between, int(max_seeds)])
-    )
+def check_seed_count(name: str, seeds: Any) -> int:
+    if (
+        isinstance(seeds, bool)
+        or not isinstance(seeds, Integral)
+        or not 1 <= int(seeds) <= MOST_SEEDS
+    ):
+        raise SettingError(f"{name} must be a whole number from 1 to {MOST_SEEDS:,}; got {seeds!r}")
+    return int(seeds)

@@ -1,4 +1,4 @@
-"""Intervals from Student's t: weighted sums of means, ratios of means, and predictions."""
+"""Intervals from Student's t: weighted sums of means, predictions and bands."""
 
 import math
 from collections.abc import Sequence
@@ -54,34 +54,15 @@ def independent_sum(means: Sequence[MeanAndError], weights: Sequence[float]) -> 
     return MeanAndError(value, error, 1 / shares)
 
 
-def fieller(top: Values, bottom: Values, paired: bool, level: float) -> Interval:
-    """Every r for which a t test cannot tell mean(top) − r·mean(bottom) from 0.
-
-    The bottom's mean must not be 0. Where that set is not one bounded stretch, the ends are open.
-    """
-    numerator, denominator = mean_of(top), mean_of(bottom)
-    ratio = numerator.value / denominator.value
-    # Solved for r − ratio, in units of the denominator, so that no large terms cancel.
-    noise = denominator.error / denominator.value
-    if paired:
-        residuals = (top - ratio * bottom) / denominator.value
-        residual = mean_of(residuals)
-        covariance = float(residuals @ (bottom / denominator.value - 1))
-        covariance /= len(top) * (len(top) - 1)
-    else:
-        weights = (1 / denominator.value, -ratio / denominator.value)
-        residual = independent_sum((numerator, denominator), weights)
-        covariance = -ratio * noise**2
-    t_squared = t_quantile(level, residual.freedom) ** 2
-    curvature = 1 - t_squared * noise**2
-    low, high = -math.inf, math.inf
-    if curvature > 0 and denominator.value > denominator.half_width(level):
-        tilt = t_squared * covariance
-        half = math.hypot(tilt, math.sqrt(curvature * t_squared) * residual.error)
-        low, high = ratio - (tilt + half) / curvature, ratio - (tilt - half) / curvature
-    seeds = min(len(top), len(bottom))
-    method = "paired Fieller" if paired else "Fieller"
-    return Interval(ratio, low, high, level, method, seeds, (), residual.error * seeds**0.5)
+def welch_interval(first: Any, second: Any, level: float) -> Interval:
+    """A difference of means, if runs are normal."""
+    arms = [Sample(first).values, Sample(second).values]
+    seeds, gap = min(map(len, arms)), float(arms[0].mean() - arms[1].mean())
+    if seeds < 2 or all(np.ptp(arm) <= rounding_error(arm) for arm in arms):
+        return Interval(gap, -math.inf, math.inf, level, "Welch t", seeds)
+    return independent_sum([mean_of(arm) for arm in arms], (1, -1)).interval(
+        level, "Welch t", seeds
+    )
 
 
 def prediction_interval(values: Any, level: float = 0.99) -> Interval:

@@ -28,12 +28,17 @@ class ExhibitRequest:
         series: list[ExhibitSeries] = []
         dimensions = None
         for label, arm in self.arms:
-            seeds = readings.seeds(seed_count(arm))[: self.most_seeds]
+            seeds = readings.seeds(readings.at_most(seed_count(arm), self.metric, arm))
+            seeds = seeds[: self.most_seeds]
             (column,) = readings.read(self.metric, [arm], seeds)
             dimensions = np.ndim(column.values[0]) if dimensions is None else dimensions
             self._check_dimensions(column, dimensions)
+            x_id = None
             if self.x:
                 self._check_axis(column, *readings.read(self.x, [arm], seeds))
+                x_id = self.x.id
+            elif dimensions == 1:
+                x_id = readings.record_places(column, self.metric)
             if not (dimensions or self.most_seeds or any(map(math.isnan, column.values))):
                 readings.compare_at_night(self.metric, arm, column)
             series.append(
@@ -42,7 +47,7 @@ class ExhibitRequest:
                     metric=self.metric.id,
                     seeds=column.seeds,
                     label=label,
-                    x=self.x.id if self.x else None,
+                    x=x_id,
                 )
             )
         return Exhibit(

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from curiosity import stats
+from curiosity.record.queries import advice
 from curiosity.record.schema import ClaimVerdict, FindingRecord, PublishedRecord
 from curiosity.record.storage import encode_finding
-from curiosity.text import count, format_level
+from curiosity.text import count, format_level, printable
 
 _MEANINGS = {
     "supported": "the whole interval is {region}",
@@ -80,5 +81,5 @@ def describe_finding(finding: FindingRecord) -> str:
         *finding["notes"],
     ]
     if finding["verdict"] == "inconclusive":
-        lines.append(stats.describe_seeds_to_settle(finding["seeds_needed"]))
-    return "\n  ".join(lines)
+        lines.append(advice(finding))
+    return printable("\n  ".join(lines))

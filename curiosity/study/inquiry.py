@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 from curiosity import stats
 from curiosity.errors import BudgetExhausted, ClaimError
 from curiosity.record.schema import Exhibit, FindingRecord
+from curiosity.results.recorded_arm import RecordedArm, refuse_unequal_steps
 from curiosity.study.exhibits import ExhibitRequest
 from curiosity.study.finding import Finding
 from curiosity.study.metric import Metric
 from curiosity.study.question import Question
 from curiosity.study.readings import AnyArm, Readings
 from curiosity.study.sameness import find_sameness
+from curiosity.study.sources import Column
+
+_ONE_LOOK = "A nightly job looks once, at a fixed number of seeds, whatever the design says."
+_RECORD_ENDS = "The replayed record has no more seeds. Training would go on to the cap."
 
 
 class Precondition(NamedTuple):
@@ -25,15 +30,20 @@ class Precondition(NamedTuple):
 class Inquiry:
     """With `fixed_seeds`, as in a nightly job, every question gets one look at that many seeds.
 
-    A test's inquiry ends with `finish`. A script's is `open_ended`, so no check may wait for that.
+    `cap` replaces every question's `max_seeds`. A test's inquiry ends with `finish`. A script's is
+    `open_ended`, so no check may wait for that.
     """
 
     def __init__(
-        self, readings: Readings, fixed_seeds: int | None = None, open_ended: bool = False
+        self,
+        readings: Readings,
+        fixed_seeds: int | None = None,
+        cap: int | None = None,
+        open_ended: bool = False,
     ) -> None:
-        self._open_ended = open_ended
-        self.readings = readings
-        self._fixed_seeds = fixed_seeds
+        self.readings, self.fixed_seeds, self.cap = readings, fixed_seeds, cap
+        self.open_ended = open_ended
+        self._refuted: list[tuple[Question, stats.Region]] = []
         self._judged_seeds: dict[AnyArm, int] = {}
         self._checked_seeds: dict[int, int] = {}
         self.asked = False
@@ -57,54 +67,99 @@ class Inquiry:
     def judge(self, question: Question, region: stats.Region) -> Finding:
         """Look at ever more seeds, until the question is settled or the seeds are spent."""
         question.estimand.check_region(region)
-        looks = question.looks()
-        sequential = question.trains and self._fixed_seeds is None
-        if not sequential:
-            looks = (stats.Look(self._fixed_seeds or 0, question.confidence),)
+        files = [arm for arm in question.arms if isinstance(arm, RecordedArm)]
+        refuse_unequal_steps(question.metric.given, files)
         latest = None
-        for look in looks:
-            try:
-                columns = self.readings.numbers(
-                    question.metric, question.arms, look.seeds, most=looks[-1].seeds
-                )
-            except BudgetExhausted:
-                if latest:
-                    self._keep(question.record(*latest, region), incomplete=True)
-                raise
-            for arm in question.arms:
-                self._judged_seeds[arm] = max(look.seeds, self._judged_seeds.get(arm, 0))
-            self.check_preconditions()
-            same = find_sameness(question.arms, columns)
-            if same and (not same.could_be_chance or (sequential and look is looks[-1])):
-                raise ClaimError(same.message)
-            interval = stats.estimate(question.estimand, question.samples(columns), look.level)
-            latest = columns, interval
-            if not same and region.judge(interval) is not stats.Verdict.INCONCLUSIVE:
-                break
-        if question.trains and not sequential:
-            note = "A nightly job looks once, at a fixed number of seeds, whatever the design says."
-            interval = interval.with_notes(note)
-        return self._keep(question.record(columns, interval, region))
+        try:
+            for columns, interval, is_suspect in self._looks(question):
+                latest = columns, interval
+                if not is_suspect and region.judge(interval) is not stats.Verdict.INCONCLUSIVE:
+                    break
+        except BudgetExhausted:
+            if latest:
+                self._keep(question.record(*latest, region), incomplete=True)
+            raise
+        for arm, column in zip(question.arms, columns, strict=True):
+            seeds = len(column.seeds) if column.is_trained else 0
+            self._judged_seeds[arm] = max(seeds, self._judged_seeds.get(arm, 0))
+        self.check_preconditions()
+        record = question.record(columns, interval, region)
+        if question.trains and self.fixed_seeds:
+            record["notes"].append(_ONE_LOOK)
+        elif record["verdict"] == "inconclusive" and self._recorded(question) in range(
+            record["design"]["max_seeds"]
+        ):
+            record["notes"].append(_RECORD_ENDS)
+        if record["verdict"] == "refuted":
+            self._refuted.append((question, region))
+        return self._keep(record)
+
+    def refutes_group(self, cells: int) -> bool:
+        """Whether a refutation still stands when a group's findings share the error rate.
+
+        That can take more seeds than the finding did. The finding itself stays as it is.
+        """
+        return any(
+            region.judge(interval) is stats.Verdict.REFUTED and not is_suspect
+            for question, region in self._refuted
+            for _, interval, is_suspect in self._looks(question, cells * len(self.findings))
+        )
+
+    def _looks(
+        self, question: Question, shared_by: int = 1
+    ) -> Iterator[tuple[list[Column], stats.Interval, bool]]:
+        """Each look's values and interval, and whether it must wait for identical runs to part."""
+        batches = question.batches(self._recorded(question))
+        last, sequential = batches[-1][-1], question.estimand.sequential
+        for batch in batches:
+            whole = self.readings.numbers(question.metric, question.arms, batch[-1], most=last)
+            for count in batch:
+                columns = [column.first(count) for column in whole]
+                same = find_sameness(question.arms, columns, question.estimand.range)
+                if same and (not same.could_be_chance or (sequential and count == last)):
+                    self._check_treatments(question, count)
+                    raise ClaimError(same.message)
+                yield columns, question.look(columns, shared_by), bool(same)
+            self._check_treatments(question, batch[-1])
+
+    def _recorded(self, question: Question) -> int | None:
+        """In a replay, the seeds that have both the question's values and its preconditions'."""
+        counts = [self.readings.recorded(question.metric, question.arms)] + [
+            self.readings.recorded(precondition.metric, [precondition.arm])
+            for precondition in self.preconditions
+            if precondition.arm in question.arms
+        ]
+        return min((count for count in counts if count is not None), default=None)
+
+    def _check_treatments(self, question: Question, count: int) -> None:
+        """A broken precondition should end the training, and explains identical runs best."""
+        for index, precondition in enumerate(self.preconditions):
+            if precondition.arm in question.arms:
+                self._check(index, count)
 
     def check_preconditions(self, of_unjudged_arms: bool = False) -> None:
-        for index, (statement, metric, arm, holds) in enumerate(self.preconditions):
-            count = self._seed_count(arm)
-            due = arm in self._judged_seeds or of_unjudged_arms or self._open_ended
-            if not due or self._checked_seeds.get(index) == count:
-                continue
-            (column,) = self.readings.numbers(metric, [arm], count)
-            for seed, value in zip(column.seeds, column.values, strict=True):
-                if not holds(value):
-                    reason = f"the value is {value:g}, so it is not true that {statement}"
-                    raise metric.refusal(column.label, seed, reason)
-            self._checked_seeds[index] = count
+        for index, precondition in enumerate(self.preconditions):
+            if precondition.arm in self._judged_seeds or of_unjudged_arms or self.open_ended:
+                self._check(index, self._seed_count(precondition.arm))
+
+    def _check(self, index: int, count: int) -> None:
+        statement, metric, arm, holds = self.preconditions[index]
+        if self._checked_seeds.get(index, -1) >= count:
+            return
+        (column,) = self.readings.numbers(metric, [arm], count)
+        for seed, value in zip(column.seeds, column.values, strict=True):
+            if not holds(value):
+                reason = f"the value is {value:g}, so it is not true that {statement}"
+                raise metric.refusal(column.label, seed, reason)
+        self._checked_seeds[index] = count
 
     def finish(self, fewest_recorded_seeds: int = 0) -> None:
         """Do what waits on the number of seeds that the findings took."""
         with self.remembering_errors():
             for metric, arms in self.tracked:
                 for arm in arms:
-                    self.readings.numbers(metric, [arm], self._seed_count(arm))
+                    count = self.readings.at_most(self._seed_count(arm), metric, arm)
+                    self.readings.numbers(metric, [arm], count)
             self.check_preconditions(of_unjudged_arms=True)
             self.exhibits = [
                 request.fulfil(self.readings, self._seed_count)
@@ -114,7 +169,7 @@ class Inquiry:
 
     def _seed_count(self, arm: AnyArm) -> int:
         most = max(self._judged_seeds.values(), default=0)
-        return self._fixed_seeds or self._judged_seeds.get(arm) or most or stats.FIRST_LOOK
+        return self.fixed_seeds or self._judged_seeds.get(arm) or most or stats.FIRST_LOOK
 
     def _keep(self, record: FindingRecord, incomplete: bool = False) -> Finding:
         if incomplete:

@@ -27,7 +27,7 @@ class Metric:
             )
 
     def measure(self, results: Mapping[str, Any], arm: str, seed: object) -> Any:
-        """The metric of one run, as a float or as nested lists of floats."""
+        """The metric of one run, as a float or as an array."""
         if isinstance(self.given, str):
             if self.given not in results:
                 raise self.refusal(
@@ -47,7 +47,7 @@ class Metric:
         array = np.asarray(value)
         if array.dtype.kind not in "biuf":
             raise self.refusal(arm, seed, f"the value is {reprlib.repr(value)}, not a number")
-        return array.astype(float).tolist()
+        return array.astype(float, copy=False) if array.ndim else float(array)
 
     def refusal(self, arm: str, seed: object, reason: str) -> ClaimError:
         return ClaimError(f"arm {arm!r}, metric {self.name!r}, seed {seed}: {reason}")

@@ -1,7 +1,9 @@
 """What a claim estimates, from which arms, and with how many seeds."""
 
+import functools
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -12,18 +14,23 @@ from curiosity.errors import SettingError, suggest
 from curiosity.record.queries import samples_of
 from curiosity.record.schema import ArmValues, Bounds, Design, FindingRecord
 from curiosity.results.recorded_arm import RecordedArm
+from curiosity.stats.interval import check_level
+from curiosity.stats.sampling import ANY_VALUE
 from curiosity.study.finding import Published
 from curiosity.study.metric import Metric
 from curiosity.study.readings import AnyArm
 from curiosity.study.sources import Column
+
+_MAX_SEEDS = 32
 
 
 class ClaimOptions(TypedDict, total=False):
     """What every estimand takes besides its metric and arms."""
 
     min_seeds: int  # the first look: 6, or max_seeds if that is smaller
-    max_seeds: int  # the last look: 32
+    max_seeds: int  # the cap: 32
     confidence: float  # over all looks together: 0.95
+    range: tuple[float, float]  # the values that a run can take
     label: str  # tells the findings of one test apart
     unit: str  # "%" shows a share as a percentage in the report
     published: Published | str
@@ -41,6 +48,8 @@ class Question:
     metric: Metric
     terms: Sequence[Term]
     options: ClaimOptions
+    cap: int | None = None  # the job's, which replaces max_seeds
+    fixed_seeds: int | None = None  # a night's, which it looks at once
 
     def __post_init__(self) -> None:
         valid = ClaimOptions.__annotations__
@@ -49,6 +58,8 @@ class Question:
                 f"There is no option {name!r}.{suggest(name, valid)} "
                 f"The options are: {', '.join(valid)}."
             )
+        check_level(self.confidence)
+        _ = self.estimand, self.seed_limits  # a bad option is refused before any training
         runs = getattr(self.options.get("published"), "runs", None)
         if runs is not None and [np.ndim(arm) for arm in runs] != [1] * len(self.terms):
             raise SettingError(
@@ -63,21 +74,55 @@ class Question:
     def trains(self) -> bool:
         return any(isinstance(arm, Arm) for arm in self.arms)
 
-    @property
+    @functools.cached_property
     def estimand(self) -> stats.Estimand:
         paired = all(isinstance(arm, Arm) for arm in self.arms)
         weighted = stats.KINDS[self.kind].arms == "weighted"
         weights = [term.weight or 0 for term in self.terms] if weighted else []
-        return stats.Estimand(self.kind, paired, tuple(weights))
+        sequential = self.trains and self.fixed_seeds is None
+        stated = self.options.get("range")
+        return stats.Estimand(
+            self.kind, paired, tuple(weights), sequential, ANY_VALUE if stated is None else stated
+        )
 
     @property
     def confidence(self) -> float:
         return float(self.options.get("confidence", 0.95))
 
-    def looks(self) -> tuple[stats.Look, ...]:
-        most = self.options.get("max_seeds", max(32, self.options.get("min_seeds", 0)))
-        fewest = self.options.get("min_seeds", min(stats.FIRST_LOOK, most))
-        return stats.looks(fewest, most, self.confidence)
+    @property
+    def seed_limits(self) -> tuple[int, int]:
+        """The first look and the cap, as the claim states them."""
+        given = {
+            name: stats.check_seed_count(name, count)
+            for name in ("min_seeds", "max_seeds")
+            if (count := self.options.get(name)) is not None
+        }
+        most = given.get("max_seeds", max(_MAX_SEEDS, given.get("min_seeds", 0)))
+        fewest = given.get("min_seeds", min(stats.FIRST_LOOK, most))
+        if fewest > most:
+            raise SettingError(f"min_seeds ({fewest}) is above max_seeds ({most})")
+        return fewest, most
+
+    def batches(self, recorded: int | None = None) -> list[range]:
+        """The seed counts to look at. A replay ends at the last seed that is `recorded`."""
+        if not self.estimand.sequential:
+            return [range(self.fixed_seeds or 0, (self.fixed_seeds or 0) + 1)]
+        fewest, most = self.seed_limits
+        last = self.cap or most
+        return list(
+            stats.batches(fewest, last if recorded is None else min(last, max(fewest, recorded)))
+        )
+
+    def look(self, columns: Sequence[Column], shared_by: int = 1) -> stats.Interval:
+        """The interval on these values, with the error rate divided among so many findings."""
+        level = self.confidence if shared_by == 1 else 1 - (1 - self.confidence) / shared_by
+        interval = stats.estimate(self.estimand, self.samples(columns), level)
+        if self.estimand.sequential:
+            seeds = min(len(column.seeds) for column in columns if column.is_trained)
+            if seeds < (fewest := self.seed_limits[0]):
+                note = f"The job's cap is below this claim's first look, at {fewest} seeds."
+                return replace(interval, low=-math.inf, high=math.inf, notes=(note,))
+        return interval
 
     def values(self, columns: Sequence[Column]) -> list[ArmValues]:
         return [part for pair in zip(self.terms, columns, strict=True) for part in _by_task(*pair)]
@@ -110,9 +155,7 @@ class Question:
             notes=list(dict.fromkeys([*interval.notes, *file_notes])),
             seeds=int(interval.seeds),
             verdict=verdict.value,
-            seeds_needed=stats.seeds_to_settle(
-                estimand, interval, region, self.confidence, sequential=self.trains
-            )
+            seeds_needed=stats.seeds_to_settle(estimand, interval, region)
             if verdict is stats.Verdict.INCONCLUSIVE
             else None,
             design=self._design(columns, interval),
@@ -121,14 +164,16 @@ class Question:
         )
 
     def _design(self, columns: Sequence[Column], interval: stats.Interval) -> Design:
-        trained = [c for arm, c in zip(self.arms, columns, strict=True) if isinstance(arm, Arm)]
-        counts = [look.seeds for look in self.looks()] if trained else [int(interval.seeds)]
+        trained = [column for column in columns if column.is_trained]
+        fewest, most = self.seed_limits if trained else (int(interval.seeds),) * 2
         return Design(
-            min_seeds=counts[0],
-            max_seeds=counts[-1],
+            min_seeds=fewest,
+            max_seeds=(self.cap if trained else None) or most,
             first_seed=trained[0].seeds[0] if trained else None,
             confidence=self.confidence,
             paired=self.estimand.paired,
+            sequential=self.estimand.sequential,
+            range=None if self.estimand.range == ANY_VALUE else self.estimand.range,
         )
 
     @property

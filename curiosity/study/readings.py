@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from curiosity.arm import Arm
 from curiosity.errors import SettingError
 from curiosity.record.merge import add_arms
@@ -16,6 +18,7 @@ from curiosity.study.sources import Column, Source, file_column
 AnyArm = Arm | RecordedArm
 
 _CURVE_DIGITS = 5
+_CURVE_POINTS = 1000
 
 
 class Readings:
@@ -27,6 +30,16 @@ class Readings:
 
     def seeds(self, count: int) -> range:
         return range(self.first_seed, self.first_seed + count)
+
+    def recorded(self, metric: Metric, arms: Sequence[AnyArm]) -> int | None:
+        """In a replay, the seeds that all these arms have."""
+        trained = [arm for arm in arms if isinstance(arm, Arm)]
+        counts = [self._source.recorded(metric, arm, self.first_seed) for arm in trained]
+        return min((count for count in counts if count is not None), default=None)
+
+    def at_most(self, count: int, metric: Metric, arm: AnyArm) -> int:
+        """For numbers that no verdict rests on, a replay makes do with the seeds that it has."""
+        return min(count, self.recorded(metric, [arm]) or count)
 
     def read(
         self,
@@ -57,6 +70,18 @@ class Readings:
             self.compare_at_night(metric, arm, column)
         return columns
 
+    def record_places(self, column: Column, metric: Metric) -> str | None:
+        """Give a thinned curve its points' places as an x axis, and return the axis's id."""
+        axis = f"places in {metric.id}"
+        series = self._source.series(column.key, axis)
+        if any(len(curve) > _CURVE_POINTS for curve in column.values):
+            places = [_thinned(np.arange(len(curve))).tolist() for curve in column.values]
+            series = Series(name="index", seeds=column.seeds, values=places)
+        if series is None:
+            return None
+        add_arms(self.arms, {column.key: column.arm | {"metrics": {axis: series}}})
+        return axis
+
     def compare_at_night(self, metric: Metric, arm: AnyArm, column: Column) -> None:
         known = self._compared.get((column.key, metric.id))
         if isinstance(arm, Arm) and (known is None or len(known[2]) < len(column.seeds)):
@@ -64,12 +89,12 @@ class Readings:
 
     def extend(self, count: int) -> None:
         """Read every compared number on at least `count` seeds."""
-        short: dict[str, tuple[Metric, list[Arm]]] = {}
+        short: dict[tuple[str, int], tuple[Metric, list[Arm]]] = {}
         for metric, arm, seeds in self._compared.values():
-            if len(seeds) < count:
-                short.setdefault(metric.id, (metric, []))[1].append(arm)
-        for metric, arms in short.values():
-            self.numbers(metric, arms, count)
+            if len(seeds) < (wanted := self.at_most(count, metric, arm)):
+                short.setdefault((metric.id, wanted), (metric, []))[1].append(arm)
+        for (_, wanted), (metric, arms) in short.items():
+            self.numbers(metric, arms, wanted)
 
     @property
     def reads(self) -> list[Read]:
@@ -82,7 +107,7 @@ class Readings:
 
 def check_numbers(metric: Metric, column: Column) -> None:
     for seed, value in zip(column.seeds, column.values, strict=True):
-        if isinstance(value, list):
+        if isinstance(value, list | np.ndarray):
             reason = "the value is an array. Give a function that reduces it to one number."
             raise metric.refusal(column.label, seed, reason)
         if math.isnan(value):
@@ -91,12 +116,21 @@ def check_numbers(metric: Metric, column: Column) -> None:
 
 def _compact(column: Column, metric: Metric) -> Column:
     """Curves and grids are only ever drawn, so they are kept short. Numbers stay exact."""
-    if not any(isinstance(value, list) for value in column.values):
+    if not any(isinstance(value, np.ndarray) for value in column.values):
         return column
-    values = [_rounded(value) if isinstance(value, list) else value for value in column.values]
-    arm = column.arm.copy()
-    arm["metrics"] = {metric.id: Series(name=metric.name, seeds=column.seeds, values=values)}
-    return replace(column, arm=arm)
+    values = [
+        _rounded(_thinned(value).tolist()) if isinstance(value, np.ndarray) else value
+        for value in column.values
+    ]
+    series = Series(name=metric.name, seeds=column.seeds, values=values)
+    return replace(column, arm=column.arm | {"metrics": {metric.id: series}})
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    """Evenly spaced points and both ends. A curve and its x axis keep the same ones."""
+    if values.ndim != 1 or len(values) <= _CURVE_POINTS:
+        return values
+    return values[np.linspace(0, len(values) - 1, _CURVE_POINTS).round().astype(int)]
 
 
 def _rounded(values: Iterable[Any]) -> list[Any]:

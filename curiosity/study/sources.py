@@ -1,6 +1,8 @@
 """Where per-seed values come from: training, a result file, or a replayed `claims.json`."""
 
 import hashlib
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -22,6 +24,10 @@ from curiosity.study.metric import Metric
 WHOLE_NUMBERS = "#"
 """Starts the digest of results that are all whole numbers, which can be equal by chance."""
 
+# A result with one of these words in its name differs between runs that did the very same thing.
+_INCIDENTAL = {"cpu", "duration", "elapsed", "fps", "pid", "runtime", "seconds", "secs", "seed"}
+_INCIDENTAL |= {"sps", "time", "timestamp", "wall", "walltime"}
+
 
 @dataclass(frozen=True)
 class Column:
@@ -30,6 +36,18 @@ class Column:
     key: str
     arm: ArmRecord  # holds just this metric
     tasks: Sequence[str] = ()
+
+    @property
+    def is_trained(self) -> bool:
+        return self.arm["function"] is not None
+
+    def first(self, count: int) -> Column:
+        """Just the first seeds, unless the runs come from a file, which gives them all."""
+        if not self.is_trained or count == len(self.seeds):
+            return self
+        ((metric, series),) = self.arm["metrics"].items()
+        cut = Series(name=series["name"], seeds=self.seeds[:count], values=self.values[:count])
+        return Column(self.key, self.arm | {"metrics": {metric: cut}})
 
     @property
     def label(self) -> str:
@@ -55,6 +73,12 @@ class Source(Protocol):
     ) -> list[Column]:
         """One column an arm. `ahead` holds the seeds that may be asked for next."""
 
+    def recorded(self, metric: Metric, arm: Arm, first_seed: int) -> int | None:
+        """How many seeds in a row there are to be had, or None if there is no limit."""
+
+    def series(self, key: str, metric_id: str) -> Series | None:
+        """A series that was recorded earlier, if there is one."""
+
 
 class TrainedValues:
     """Values from the run store, which trains what it lacks."""
@@ -68,6 +92,12 @@ class TrainedValues:
     ) -> list[Column]:
         runs = self._runner.runs(arms, seeds, ahead)
         return [self._column(metric, *pair) for pair in zip(arms, runs, strict=True)]
+
+    def recorded(self, metric: Metric, arm: Arm, first_seed: int) -> None:
+        return None
+
+    def series(self, key: str, metric_id: str) -> None:
+        return None
 
     def _column(self, metric: Metric, arm: Arm, runs: list[Run]) -> Column:
         label, description = arm.label, arm.describe()
@@ -84,7 +114,7 @@ class TrainedValues:
             metrics={metric.id: series},
         )
         # Merged reports pool the seeds of one key, so other code must give another key.
-        edition = digest([runs[0].fingerprint, processor()])[:8]
+        edition = digest([runs[0].edition, processor()])[:8]
         return Column(f"{arm.id}-{edition}", record)
 
 
@@ -103,6 +133,13 @@ class ReplayedValues:
         self, metric: Metric, arms: Sequence[Arm], seeds: Sequence[int], ahead: Sequence[int]
     ) -> list[Column]:
         return [self._column(metric, arm, seeds) for arm in arms]
+
+    def recorded(self, metric: Metric, arm: Arm, first_seed: int) -> int:
+        seeds = set(self._arms[self._key(metric, arm)]["metrics"][metric.id]["seeds"])
+        return next(count for count in itertools.count() if first_seed + count not in seeds)
+
+    def series(self, key: str, metric_id: str) -> Series | None:
+        return self._arms[key]["metrics"].get(metric_id) if key in self._arms else None
 
     def _column(self, metric: Metric, arm: Arm, seeds: Sequence[int]) -> Column:
         key = self._key(metric, arm)
@@ -183,6 +220,8 @@ def digests_of(arm: Arm | RecordedArm, column: Column) -> list[str]:
 def _results_digest(results: Mapping[str, Any]) -> str:
     hasher, whole = hashlib.sha256(), True
     for name, value in sorted(results.items()):
+        if not _INCIDENTAL.isdisjoint(re.split("[^a-z]+", name.lower())):
+            continue
         if isinstance(value, np.ndarray):
             hasher.update(name.encode() + value.tobytes())
             whole = whole and (value.dtype.kind != "f" or not (value > np.floor(value)).any())

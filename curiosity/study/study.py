@@ -3,7 +3,7 @@
 import json
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
+from typing import TYPE_CHECKING, Any, Never, NoReturn, Self, Unpack
 
 import numpy as np
 
@@ -32,17 +32,25 @@ class Estimate:
         self._question, self._inquiry = question, inquiry
         inquiry.asked = True
 
-    def above(self, bound: float) -> Finding:
-        return self._judge(stats.Region.above, bound)
+    def above(self, bound: float, **misplaced: Never) -> Finding:
+        return self._judge(stats.Region.above, [bound], misplaced)
 
-    def below(self, bound: float) -> Finding:
-        return self._judge(stats.Region.below, bound)
+    def below(self, bound: float, **misplaced: Never) -> Finding:
+        return self._judge(stats.Region.below, [bound], misplaced)
 
-    def within(self, low: float, high: float) -> Finding:
-        return self._judge(stats.Region.within, low, high)
+    def within(self, low: float, high: float, **misplaced: Never) -> Finding:
+        return self._judge(stats.Region.within, [low, high], misplaced)
 
-    def _judge(self, region: Callable[..., stats.Region], *bounds: float) -> Finding:
+    def _judge(
+        self, region: Callable[..., stats.Region], bounds: list[float], misplaced: Mapping[str, Any]
+    ) -> Finding:
         with self._inquiry.remembering_errors():
+            if misplaced:
+                options = ", ".join(f"{name}={value!r}" for name, value in misplaced.items())
+                raise SettingError(
+                    f".{region.__name__}() takes only the region. Options go with the estimand: "
+                    f"study.{self._question.kind}(..., {options}).{region.__name__}(...)."
+                )
             return self._inquiry.judge(self._question, region(*bounds))
 
     def __bool__(self) -> NoReturn:
@@ -59,16 +67,23 @@ class Study:
     """Estimates quantities over seeds. In pytest, use the `study` fixture.
 
     `runner_options` are those of `Runner`: store, workers, scheduler, executor, budget, run_limit.
+    `max_seeds` replaces the cap of every question.
     """
 
     def __init__(
-        self, *, first_seed: int = 0, inquiry: Inquiry | None = None, **runner_options: Any
+        self,
+        *,
+        first_seed: int = 0,
+        max_seeds: int | None = None,
+        inquiry: Inquiry | None = None,
+        **runner_options: Any,
     ) -> None:
         self._runner = None
         if inquiry is None:
             self._runner = Runner(**runner_options)
             readings = Readings(TrainedValues(self._runner), check_first_seed(first_seed))
-            inquiry = Inquiry(readings, open_ended=True)
+            cap = None if max_seeds is None else stats.check_seed_count("max_seeds", max_seeds)
+            inquiry = Inquiry(readings, cap=cap, open_ended=True)
         self._inquiry = inquiry
 
     if TYPE_CHECKING:  # the estimands' methods are made from their table, below
@@ -86,6 +101,7 @@ class Study:
 
     def track(self, arms: AnyArm | Iterable[AnyArm], *metrics: MetricLike) -> None:
         """Record more numbers, for nightly jobs to compare with their baseline."""
+        self._need_a_report("track")
         self._inquiry.tracked += [(Metric(metric), _checked(arms)) for metric in metrics]
 
     def show(
@@ -102,6 +118,7 @@ class Study:
 
         `seeds` caps their count. Call this before the `assert`, which may end the test.
         """
+        self._need_a_report("show")
         check_hints(hints)
         listed = _checked(arms.values() if isinstance(arms, Mapping) else arms)
         labels = list(arms) if isinstance(arms, Mapping) else [arm.label for arm in listed]
@@ -142,9 +159,18 @@ class Study:
     def _estimate(
         self, kind: str, metric: MetricLike, terms: list[Term], options: ClaimOptions
     ) -> Estimate:
-        question = Question(kind, Metric(metric), terms, options)
-        _checked(question.arms)
-        return Estimate(question, self._inquiry)
+        chosen, inquiry = Metric(metric), self._inquiry
+        _checked([term.arm for term in terms])
+        return Estimate(
+            Question(kind, chosen, terms, options, inquiry.cap, inquiry.fixed_seeds), inquiry
+        )
+
+    def _need_a_report(self, method: str) -> None:
+        if self._inquiry.open_ended:
+            raise SettingError(
+                f"study.{method} adds to the report of a pytest job, and this study has none. "
+                "Use the `study` fixture, or get the numbers from study.values."
+            )
 
 
 def _method(name: str) -> Callable[..., Estimate]:

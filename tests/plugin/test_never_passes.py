@@ -123,13 +123,61 @@ def test_a_denominator_that_may_be_zero_spends_every_seed_and_leaves_open_bounds
     assert (finding["low"], finding["high"]) == (None, None)
 
 
-def test_no_spread_uses_the_exact_median_interval_and_says_so(project):
-    project.claim("assert study.mean('score', Arm(train, mean=2, spread=1e-16)).above(1)")
-    project.run("--claims-report=out").assert_outcomes(passed=1)
-    finding = project.finding()
-    assert "median" in " ".join([finding["method"], *finding["notes"]])
-    assert finding["notes"]
-    assert finding["seeds"] > 6  # six equal values cannot reach the first look's level
+def test_a_mean_without_spread_cannot_be_bounded_above_and_says_so(project):
+    project.claim("assert study.mean('score', Arm(train, mean=2, spread=1e-16)).below(3)")
+    result = project.run()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*No spread*0 to inf*range=*"])
+
+
+@pytest.mark.parametrize("extra", ["'took': np.random.random()", "'seed': seed", "'echo': bonus"])
+@pytest.mark.parametrize(
+    ("score", "line", "cause"),
+    [
+        ("train(3)['score']", "median('score', Arm(deaf, bonus=1)).above(-9)", "seed is probably"),
+        (
+            "train(seed)['score']",
+            "median_difference('score', Arm(deaf, bonus=1), Arm(deaf, bonus=0)).within(-1, 1)",
+            "setting that differs",
+        ),
+    ],
+)
+def test_another_result_does_not_hide_an_ignored_seed_or_setting(
+    project, extra, score, line, cause
+):
+    project.write(f"""
+        def deaf(seed, bonus):
+            return {{"score": {score}, {extra}}}
+
+        def test_it(study):
+            assert study.{line}
+    """)
+    assert_error(project, cause)
+
+
+def test_a_timing_does_not_hide_an_ignored_seed_behind_a_whole_score(project):
+    project.write("""
+        def timed(seed):
+            return {"score": 173, "train/wall_seconds": seed / 7}
+
+        def test_it(study):
+            assert study.median("score", Arm(timed), max_seeds=9).above(0)
+    """)
+    assert_error(project, "seed is probably ignored")
+
+
+@pytest.mark.parametrize(
+    ("ceiling", "stated"), [("500", ""), ("63 / 64", ""), ("0.99**13", "range=(0, 0.99**13)")]
+)
+def test_runs_may_tie_at_a_ceiling(project, ceiling, stated):
+    project.write(f"""
+        def perfect(seed):
+            return train(seed) | {{"score": {ceiling}}}
+
+        def test_it(study):
+            assert study.median("score", Arm(perfect), {stated}).above(0.5)
+    """)
+    project.run().assert_outcomes(passed=1)
 
 
 @pytest.mark.parametrize("score", ["2.5", "1"])
@@ -166,7 +214,7 @@ def test_an_ignored_setting_is_an_error(project):
     assert_error(project, "deaf(lr=1)", "deaf(lr=2)", "setting")
 
 
-@pytest.mark.parametrize(("estimand", "seeds", "needed"), [("mean", 1, 2), ("median", 5, 6)])
+@pytest.mark.parametrize(("estimand", "seeds", "needed"), [("mean", 1, 2), ("median", 5, 8)])
 def test_too_few_seeds_is_inconclusive_and_says_how_many(project, estimand, seeds, needed):
     project.claim(
         f"assert study.{estimand}('score', Arm(train, mean=99), max_seeds={seeds}).above(0)"

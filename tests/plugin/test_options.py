@@ -21,7 +21,7 @@ def test_ini_values_are_relative_to_the_ini_file_and_the_command_line_wins(proje
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--claims-workers=0", "--claims-workers: expected a whole number, 1 or more*"),
+        ("--claims-workers=0", "--claims-workers: expected a whole number from 1*"),
         ("--claims-first-seed=-1", "--claims-first-seed: *"),
         ("--claims-first-seed=9999999999", "The first seed must be*"),
         ("--claims-budget=soon", "--claims-budget: *soon*"),

@@ -10,7 +10,7 @@ CLAIMS = """
         arm = Arm(train, mean=amount, stream=1)
         study.show("Learning", "curve", arm, x="steps")
         study.require("it is finite", "other", arm, np.isfinite)
-        assert study.difference(lambda r: SCALE * r["score"], arm, Arm(train)).above(8)
+        assert study.median_difference(lambda r: SCALE * r["score"], arm, Arm(train)).above(4)
 """
 
 
@@ -32,7 +32,7 @@ def test_replay_gives_the_same_claims_without_training_and_says_so(recorded):
 
 
 def test_replay_judges_an_edited_region_afresh(recorded):
-    recorded.write(CLAIMS.replace("above(8)", "below(0)"))
+    recorded.write(CLAIMS.replace("above(4)", "below(0)"))
     recorded.run("--claims-replay=out/claims.json", "--claims-report=again")
     assert recorded.verdicts("again") == {"it": "refuted"}
 
@@ -65,3 +65,11 @@ def test_replay_does_not_launder_an_ignored_setting(project):
     """)
     project.run("--claims-report=out")
     project.run("--claims-replay=out/claims.json").stdout.fnmatch_lines(["error: *ignored*"])
+
+
+def test_a_replay_that_runs_out_of_seeds_is_inconclusive_and_says_so(recorded):
+    estimate = recorded.finding()["estimate"]
+    recorded.write(CLAIMS.replace("above(4)", f"above({estimate})"))
+    result = recorded.run("--claims-replay=out/claims.json")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["inconclusive: *", "*record has no more seeds*"])

@@ -1,12 +1,13 @@
 import json
+import math
 
+import numpy as np
 import pytest
-from scipy import stats
-from statsmodels.stats.power import TTestIndPower, TTestPower
+from statsmodels.stats.power import TTestIndPower
 
 from curiosity.cli import main
 
-A, B = [12.0, 15.5, 11.0, 14.0, 13.5], [10.0, 14.5, 9.0, 12.5]
+A, B = [12.0, 15.5, 11.0, 14.0, 13.5], [10.0, 14.5, 9.0, 12.5, 11.5]
 
 
 @pytest.fixture
@@ -25,18 +26,44 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("source", ["runs.csv A B", "a.txt b.txt", ". a b"])
-def test_compare_gives_welch_s_interval(run, source):
+def test_compare_defaults_to_the_median_difference(run, source):
     code, finding = run(f"compare {source} --json")
-    expected = stats.ttest_ind(A, B, equal_var=False).confidence_interval()
-    assert (finding["low"], finding["high"]) == pytest.approx(expected)
-    assert (code, finding["verdict"], finding["seeds"]) == (0, "inconclusive", 4)
+    assert (finding["estimand"], finding["estimate"]) == (
+        "median_difference",
+        np.median(np.subtract.outer(A, B)),
+    )
+    assert (code, finding["verdict"], finding["seeds"]) == (0, "inconclusive", 5)
     assert [arm["values"] for arm in finding["arms"]] == [A, B]
 
 
 def test_a_stated_region_sets_the_exit_code(run):
     assert run("compare runs.csv A B --within -10 10")[0] == 0
     assert run("compare runs.csv A B --below -10")[0] == 1
-    assert run("compare runs.csv A --estimand mean --above 10")[0] == 0
+    assert run("compare runs.csv A --estimand mean --above 1")[0] == 0
+
+
+def test_compare_prints_the_mean_and_the_probability_of_improvement_beneath(run):
+    _, printed = run("compare runs.csv A B --range 0 20")
+    assert "Difference of means: 1.7 [" in printed and "stated range, 0 to 20" in printed
+    assert "Probability of improvement: 0.72 [" in printed
+
+
+def test_compare_says_how_many_seeds_each_interval_needs(run, tmp_path):
+    (tmp_path / "few.csv").write_text("arm,seed,score\nA,0,10.1\nB,0,10.0")
+    lines = run("compare few.csv A B")[1].splitlines()
+    assert [line.split("needs at least ")[1][0] for line in lines if "needs" in line] == [
+        "5",
+        "2",
+        "5",
+    ]
+    assert not any("seeds an arm would" in line for line in lines)
+    assert "needs at least 6" in run("compare runs.csv A --above 0")[1]
+
+
+def test_successes_and_failures_are_compared_as_rates(run, tmp_path):
+    (tmp_path / "solved.csv").write_text("A,B\n" + "1,0\n" * 12 + "0,0\n" * 18)
+    _, finding = run("compare solved.csv A B --json")
+    assert (finding["estimate"], finding["verdict"]) == (0.4, "supported")
 
 
 def test_compare_says_what_would_settle_it_and_draws_on_request(run, tmp_path):
@@ -78,16 +105,19 @@ def test_bad_input_gets_a_message_not_a_traceback(run, command, message):
 
 
 @pytest.mark.parametrize("effect", [0.3, 0.5, 1.0])
-@pytest.mark.parametrize(
-    ("estimand", "peer"), [("difference", TTestIndPower), ("mean", TTestPower)]
-)
-def test_plan_agrees_with_statsmodels(run, effect, estimand, peer):
-    _, (plan,) = run(
-        f"plan --spread 2 --expect {2 * effect} --estimand {estimand} --above 0 --json"
-    )
-    exact = peer().solve_power(effect_size=effect, alpha=0.05, power=0.8)
-    assert exact <= plan["seeds"] <= 1.05 * exact + 2
+def test_plan_agrees_with_statsmodels_but_for_the_ranks_efficiency(run, effect):
+    _, (plan,) = run(f"plan --spread 2 --expect {2 * effect} --json")
+    exact = TTestIndPower().solve_power(effect_size=effect, alpha=0.05, power=0.8) * math.pi / 3
+    assert exact <= plan["seeds"] <= 1.05 * exact + 3
     assert plan["max_seeds"] > plan["seeds"]
+    _, (of_means,) = run(f"plan --spread 2 --expect {2 * effect} --estimand difference --json")
+    assert of_means["seeds"] > plan["seeds"]
+
+
+@pytest.mark.parametrize("estimand", ["median", "mean", "median-ratio", "ratio"])
+def test_plan_takes_a_spread_for_each_estimand(run, estimand):
+    _, (plan,) = run(f"plan --spread 0.2 --expect 1.3 --estimand {estimand} --above 1 --json")
+    assert 5 <= plan["seeds"] < plan["max_seeds"] < 200
 
 
 def test_plan_turns_pilot_runs_into_seeds_and_time(run):
@@ -95,7 +125,7 @@ def test_plan_turns_pilot_runs_into_seeds_and_time(run):
     assert plan["seeds"] == run("compare runs.csv A B --json")[1]["seeds_needed"]
     assert plan["seconds"] == plan["seeds"] * 2 * 60 / 4
     assert run("plan runs.csv A B --expect 0.5 --json")[1][0]["seeds"] > plan["seeds"]
-    assert "no number would" in run("plan runs.csv A B --expect 0")[1]
+    assert "No practical number" in run("plan runs.csv A B --expect 0")[1]
 
 
 def test_plan_covers_the_inconclusive_findings_of_a_report(pytester, capsys):
@@ -104,7 +134,7 @@ def test_plan_covers_the_inconclusive_findings_of_a_report(pytester, capsys):
         from curiosity import read_results
 
         @pytest.mark.claims
-        @pytest.mark.parametrize("bound", [0, -50])
+        @pytest.mark.parametrize("bound", [0, -500])
         def test_a_wins(study, bound):
             runs = read_results("runs.csv")
             assert study.difference("score", runs["A"], runs["B"]).above(bound)

@@ -1,5 +1,6 @@
-"""Fixed-sample intervals against scipy and statsmodels, and the rules that guard them."""
+"""Single-look intervals against scipy and statsmodels, and the rules that guard them."""
 
+import itertools
 import math
 
 import numpy as np
@@ -18,41 +19,15 @@ A, B, C = np.random.default_rng(0).normal([[12], [10], [11]], [[1], [2], [1]], (
 OPEN = (-math.inf, math.inf)
 
 
-@pytest.mark.parametrize("level", [0.9, 0.95, 0.997])
-@pytest.mark.parametrize("seeds", [3, 10, 14])
-def test_t_intervals_match_scipy_and_statsmodels(level, seeds):
-    a, b, c = A[:seeds], B[:seeds], C[:seeds]
-
-    def one_sample(values):
-        return reference.ttest_1samp(values, 0).confidence_interval(level)
-
-    assert ends("mean", a, level=level) == pytest.approx(one_sample(a))
-    assert ends("geometric_mean", a, level=level) == pytest.approx(np.exp(one_sample(np.log(a))))
-    paired = reference.ttest_rel(a, b).confidence_interval(level)
-    assert ends("difference", a, b, paired=True, level=level) == pytest.approx(paired)
-    welch = CompareMeans.from_data(a, B).tconfint_diff(1 - level, usevar="unequal")
-    assert ends("difference", a, B, level=level) == pytest.approx(welch)
-    contrast = ends("contrast", a, b, c, weights=(2, -1, -1), paired=True, level=level)
-    assert contrast == pytest.approx(one_sample(2 * a - b - c))
-
-
-def test_fieller_s_ends_are_where_the_t_test_just_rejects():
-    for end in ends("ratio", A, B, paired=True):
-        assert reference.ttest_rel(A, end * B).pvalue == pytest.approx(0.05)
-    freedom = reference.ttest_ind(A, A.mean() / B[:9].mean() * B[:9], equal_var=False).df
-    for end in ends("ratio", A, B[:9]):
-        t = reference.ttest_ind(A, end * B[:9], equal_var=False).statistic
-        assert abs(t) == pytest.approx(reference.t.ppf(0.975, freedom))
-
-
 @pytest.mark.parametrize("seeds", [6, 7, 9, 14])
 def test_the_median_s_interval_matches_scipy(seeds):
     expected = reference.quantile_test(A[:seeds]).confidence_interval()
     assert ends("median", A[:seeds]) == tuple(expected)
 
 
-@pytest.mark.parametrize("hits", [0, 1, 7, 12])
-@pytest.mark.parametrize("kind", ["rate", "mean"])
+@pytest.mark.parametrize(
+    ("kind", "hits"), [("rate", 0), *itertools.product(["rate", "mean"], [1, 7, 12])]
+)
 def test_values_of_0_and_1_get_clopper_pearson(kind, hits):
     expected = proportion_confint(hits, 12, method="beta")
     assert ends(kind, np.arange(12) < hits) == pytest.approx(expected)
@@ -97,29 +72,34 @@ def test_a_denominator_that_may_be_0_leaves_the_bounds_open(bottom, paired):
 
 
 @pytest.mark.parametrize(
-    ("kind", "arms", "paired", "value"),
+    ("kind", "arms", "value"),
     [
-        ("mean", [[0.3, 0.1 + 0.2] * 7], False, 0.3),
-        ("geometric_mean", [[5.0] * 14], False, 5),
-        ("difference", [A + 0.1, A], True, 0.1),
-        ("difference", [A.astype("f4") + np.float32(0.1), A.astype("f4")], True, 0.1),
-        ("difference", [[3.0] * 14, [2.0] * 14], False, 1),
-        ("ratio", [1.1 * A, A], True, 1.1),
-        ("ratio", [[3.0] * 14, [2.0] * 14], False, 1.5),
+        ("median", [[0.3, 0.1 + 0.2] * 7], 0.3),
+        ("median", [[0.1 + 0.2] * 14], 0.3),
+        ("median_difference", [A + 0.1, A], 0.1),
+        ("median_difference", [A.astype("f4") + np.float32(0.1), A.astype("f4")], 0.1),
+        ("median_ratio", [1.1 * A, A], 1.1),
+        ("median_ratio", [[3.0] * 14, [2.0] * 14], 1.5),
     ],
 )
-def test_no_spread_gets_the_median_s_interval_and_says_so(kind, arms, paired, value):
-    found = interval(kind, *arms, paired=paired)
-    assert found.method == "exact median" and "No spread" in found.notes[0]
+def test_rounding_error_is_no_effect(kind, arms, value):
+    found = interval(kind, *arms, paired=True)
     assert (found.low, found.high) == pytest.approx((value, value), rel=1e-4)
     assert Region.above(value).judge(found) is not Verdict.SUPPORTED
     assert Region.below(value).judge(found) is not Verdict.SUPPORTED
-    assert ends(kind, *(arm[:4] for arm in arms), paired=paired) == OPEN
 
 
 def test_a_small_real_spread_is_not_taken_for_rounding():
-    assert interval("mean", 1e9 + A).method == "approximate t"
+    assert np.subtract(ends("mean", 1e9 + A), 1e9 + 100) == pytest.approx(ends("mean", A - 100))
     assert np.multiply(ends("mean", 1e-200 * A), 1e200) == pytest.approx(ends("mean", A))
+    diverged = interval("median_difference", [*(A + 1), 1e30], [*A, 0], paired=True)
+    assert Region.above(0.9).judge(diverged) is Verdict.SUPPORTED
+
+
+def test_welch_s_interval_matches_statsmodels():
+    found = stats.welch_interval(A[:9], B, 0.99)
+    expected = CompareMeans.from_data(A[:9], B).tconfint_diff(0.01, usevar="unequal")
+    assert (found.low, found.high) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +111,9 @@ def test_a_small_real_spread_is_not_taken_for_rounding():
         ("ratio", [[9.0], [2.0]], 2),
         ("median", [A[:5]], 6),
         ("interquartile_mean", [A[:2]], 13),
-        ("probability_of_improvement", [A[:2], B], 3),
+        ("probability_of_improvement", [A[:2], B], 5),
+        ("median_difference", [A[:4], B], 5),
+        ("median_ratio", [A[:4], B], 5),
     ],
 )
 def test_too_few_seeds_leave_the_bounds_open_and_say_how_many_are_needed(kind, arms, needed):
@@ -139,11 +121,11 @@ def test_too_few_seeds_leave_the_bounds_open_and_say_how_many_are_needed(kind, a
     assert (found.low, found.high) == OPEN and f"at least {needed} " in found.notes[0]
 
 
-def test_an_outlying_seed_is_named_and_the_medians_shown():
-    notes = interval("difference", [10, 11, 12, 11, 10, -40], [1, 2, 3, 4, 5, 6]).notes
-    assert "A: seed 5 (-40)" in notes[0] and "A 10.5, B 3.5" in notes[1]
-    assert not interval("difference", A, B).notes
-    assert not interval("mean", [0] * 11 + [1]).notes
+@pytest.mark.parametrize("kind", ["difference", "median_difference"])
+def test_outlying_seeds_are_named_and_counted(kind):
+    notes = interval(kind, [10, 11, 12, 11, 10, -40], [1, 2, 3, 4, 5, 6]).notes
+    assert "Outlying in A, 1 of 6 runs: seed 5 (-40)." in notes
+    assert not any("Outlying" in note for note in interval(kind, A, B).notes)
 
 
 @pytest.mark.parametrize(

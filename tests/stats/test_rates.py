@@ -17,7 +17,7 @@ def paired_runs(wins, losses, seeds):
 
 
 @pytest.mark.parametrize(("seeds", "level"), [(6, 0.95), (12, 0.99375)])
-def test_the_paired_difference_errs_no_more_than_allowed_and_not_much_less(seeds, level):
+def test_the_paired_difference_errs_no_more_than_allowed(seeds, level):
     counts = np.array(
         [(w, x, seeds - w - x) for w in range(seeds + 1) for x in range(seeds + 1 - w)]
     )
@@ -28,13 +28,25 @@ def test_the_paired_difference_errs_no_more_than_allowed_and_not_much_less(seeds
         win, lose = disagree * favour, disagree * (1 - favour)
         chance = multinomial.pmf(counts, seeds, [win, lose, 1 - disagree])
         errors += [chance @ (low > win - lose), chance @ (high < win - lose)]
-    assert 0.8 * (1 - level) / 2 < max(errors) <= (1 - level) / 2
+    assert 0 < max(errors) <= (1 - level) / 2
 
 
-def test_the_paired_difference_finds_whatever_mcnemar_s_exact_test_does():
+def test_the_paired_difference_is_the_sign_test_on_the_seeds_that_disagree():
     for wins, losses in product(range(6, 19, 2), range(5)):
-        if binom.sf(wins - 1, wins + losses, 0.5) <= 0.025:
-            assert ends("difference", *paired_runs(wins, losses, 24), paired=True)[0] > 0
+        by_signs = ends("median", [1] * wins + [-1] * losses, sequential=True)[0] > 0
+        assert (ends("difference", *paired_runs(wins, losses, 24), paired=True)[0] > 0) == by_signs
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.3, 0.5, 0.75])
+def test_a_rate_errs_no_more_than_allowed_over_all_looks(rate):
+    chances, missed = np.ones(1), 0.0
+    for seeds in range(1, 41):
+        chances = np.convolve(chances, (1 - rate, rate))
+        for hits in range(seeds, int(rate * seeds), -1):
+            if ends("rate", np.arange(seeds) < hits, sequential=True)[0] <= rate:
+                break
+            missed, chances[hits] = missed + chances[hits], 0
+    assert 0.005 < missed <= 0.025
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from scipy.stats import binom, mannwhitneyu, trim_mean
 
 from benchmarks import calibration_tasks
 from curiosity.errors import DataError
-from curiosity.stats import Look, Sample
+from curiosity.stats import Sample
 from curiosity.stats.middle_half import middle_mean_band
 from curiosity.stats.strata import Strata
 from curiosity.stats.stratified import pooled_middle_mean
@@ -77,7 +77,7 @@ def test_on_two_humps_the_exact_error_rate_is_kept(level, seeds):
 @pytest.mark.parametrize("name", list(calibration_tasks.METHODS))
 def test_few_seeds_keep_the_error_rate_where_runs_collapse(name, seeds):
     world = calibration_tasks.shaped_suites()[2][2]
-    case = world, calibration_tasks.truth_of(name, world), [Look(seeds, 0.95)]
+    case = world, calibration_tasks.truth_of(name, world), [calibration_tasks.Look(seeds, 0.95)]
     rate, width = calibration_tasks.miss_rate(calibration_tasks.METHODS[name], *case, 400)
     assert rate <= 0.025 and width < 6
     assert calibration_tasks.miss_rate(calibration_tasks.bootstrap(name, 200), *case, 200)[0] > 0.04
@@ -86,7 +86,7 @@ def test_few_seeds_keep_the_error_rate_where_runs_collapse(name, seeds):
 def test_five_seeds_keep_the_error_rate_of_an_improvement():
     better, worse, _ = calibration_tasks.shaped_suites()[0]
     world = [*better[:3], *worse[:3]]
-    case = world, calibration_tasks.chance_to_beat(world), [Look(5, 0.95)]
+    case = world, calibration_tasks.chance_to_beat(world), [calibration_tasks.Look(5, 0.95)]
     assert calibration_tasks.miss_rate(calibration_tasks.improvement, *case, 400)[0] <= 0.025
 
 

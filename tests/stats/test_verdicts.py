@@ -1,23 +1,22 @@
+import dataclasses
 import math
 
 import numpy as np
 import pytest
+from scipy import special
 
 from benchmarks import calibration, populations
 from curiosity.stats import (
     Estimand,
-    Evidence,
     Interval,
     Region,
-    Sample,
-    looks,
-    overall_verdict,
+    check_seed_count,
     seeds_to_settle,
 )
 from tests.stats.helpers import interval
 
 MEAN = Estimand("mean")
-NOISE = np.array([-1.5, -1, -0.5, 0.5, 1, 1.5])  # Its mean's 95% interval is ±1.24.
+NOISE = np.array([-1.5, -1, -0.5, 0.5, 1, 1.5])
 
 
 @pytest.mark.parametrize(
@@ -44,10 +43,10 @@ def test_verdicts(region, low, high, verdict):
         lambda: Region.above(math.nan),
         lambda: Region.below("1"),
         lambda: Region.within(2, 1),
-        lambda: looks(8, 6),
-        lambda: looks(6, 32.0),
-        lambda: looks(6, 32, level=95),
-        lambda: looks(6, 32, level=0.05),
+        lambda: check_seed_count("max_seeds", 32.0),
+        lambda: check_seed_count("min_seeds", 10**8),
+        lambda: interval("mean", NOISE, level=95),
+        lambda: interval("mean", NOISE, level=0.05),
         lambda: Estimand("contrast", weights=(1, 0)),
     ],
 )
@@ -56,47 +55,37 @@ def test_a_meaningless_question_is_refused(make):
         make()
 
 
-def test_the_looks_follow_the_ladder():
-    assert [look.seeds for look in looks(6, 96)] == [6, 8, 12, 16, 24, 32, 48, 64, 96]
-    assert [look.seeds for look in looks(10, 20)] == [10, 12, 16, 20]
-    assert looks(24, 96)[0].level == pytest.approx(1 - 0.05 / 4)
+def test_looking_after_every_seed_keeps_the_error_that_plain_peeking_multiplies():
+    by_t = {case.name: case for case in calibration.one_arm_cases(populations.normal(0, 1))}[
+        "mean by t"
+    ]
+    assert 0.005 < calibration.miss_rate(by_t, 64, 4000, sequential=True) <= 0.025
+    peeking = dataclasses.replace(
+        by_t, sides=lambda draws, truth, _: by_t.sides(draws, truth, False)
+    )
+    assert calibration.miss_rate(peeking, 64, 4000, sequential=True) > 0.1
 
 
-def test_looking_many_times_keeps_the_error_that_plain_peeking_triples():
-    case = next(calibration.one_arm_cases(populations.normal(0, 1)))
-    design = looks(6, 32)
-    assert max(calibration.miss_rates(case, design, trials=1500)) <= 0.025
-    peeking = [look._replace(level=0.95) for look in design]
-    assert min(calibration.miss_rates(case, peeking, trials=500)) > 0.05
+@pytest.mark.parametrize("kind", ["mean", "median"])
+@pytest.mark.parametrize("sequential", [False, True])
+@pytest.mark.parametrize("region", [Region.above(0), Region.below(0), Region.within(0, 1.3)])
+def test_the_seeds_said_to_settle_a_claim_mostly_do(kind, sequential, region):
+    pilot = interval(kind, 0.6 + special.ndtri((np.arange(99) + 0.5) / 99), sequential=sequential)
+    estimand = Estimand(kind, sequential=sequential)
+    seeds = seeds_to_settle(estimand, dataclasses.replace(pilot, seeds=0), region)
+    draws = np.random.default_rng(0).normal(0.6, 1, (150, seeds))
+    verdicts = [region.judge(interval(kind, runs, sequential=sequential)) for runs in draws]
+    assert 0.65 < np.mean([verdict != "inconclusive" for verdict in verdicts]) < 0.95
 
 
-@pytest.mark.parametrize(
-    ("means", "verdict"),
-    [
-        ([1.3, 1.3, 1.3, 1.3], "supported"),
-        ([1.3, 1.3, 1.3, 0.5], "inconclusive"),
-        ([-1.3], "refuted"),
-        ([1.3, 1.3, 1.3, -1.3], "inconclusive"),
-        ([1.3, 1.3, 1.3, -2.0], "refuted"),
-        ([], "inconclusive"),
-    ],
-)
-def test_one_cell_refutes_a_group_only_at_a_level_that_allows_for_the_rest(means, verdict):
-    cells = [Evidence(MEAN, [Sample(mean + NOISE)], 0.95, Region.above(0)) for mean in means]
-    assert overall_verdict(cells) == verdict
-
-
-@pytest.mark.parametrize("region", [Region.above(0), Region.below(0), Region.within(0, 1.1)])
-def test_the_seeds_said_to_settle_a_claim_mostly_do(region):
-    seeds = seeds_to_settle(MEAN, interval("mean", 0.5 + NOISE), region, sequential=False)
-    draws = np.random.default_rng(0).normal(0.5, NOISE.std(ddof=1), (500, seeds))
-    settled = np.mean([region.judge(interval("mean", runs)) != "inconclusive" for runs in draws])
-    assert 0.75 < settled < 0.88
-
-
-def test_no_count_is_promised_for_an_estimate_on_the_edge():
+def test_no_count_is_promised_for_an_estimate_on_the_edge_or_from_one_run():
     assert seeds_to_settle(MEAN, interval("mean", NOISE), Region.above(0)) is None
+    assert seeds_to_settle(Estimand("median"), interval("median", [9]), Region.above(0)) is None
 
 
-def test_a_median_is_told_the_fewest_seeds_that_give_it_an_interval():
-    assert seeds_to_settle(Estimand("median"), interval("median", [9, 9]), Region.above(0)) == 6
+@pytest.mark.parametrize(("sequential", "fewest"), [(False, 6), (True, 8)])
+def test_a_median_is_told_the_fewest_seeds_that_give_it_an_interval(sequential, fewest):
+    found = interval("median", [9, 9], sequential=sequential)
+    assert (
+        seeds_to_settle(Estimand("median", sequential=sequential), found, Region.above(0)) == fewest
+    )

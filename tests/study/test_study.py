@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats as scipy_stats
 
-from curiosity import Arm, CuriosityError, Published, Study, read_results
+from curiosity import Arm, CuriosityError, Published, Study, read_results, stats
 from curiosity.record.queries import evidence_of
 
 
@@ -46,21 +46,58 @@ def ends(finding):
     return pytest.approx([finding.low, finding.high])
 
 
-def t_interval(values):
-    return list(scipy_stats.ttest_1samp(values, 0).confidence_interval())
+def direct(name, *arms, **sampling):
+    found = stats.estimate(stats.Estimand(name, **sampling), [stats.Sample(arm) for arm in arms])
+    return [found.low, found.high]
 
 
-def test_means(study):
-    assert t_interval(scores(A)) == ends(study.mean("score", A, **TWELVE).above(0))
-    geometric = study.geometric_mean("score", A, **TWELVE).above(1)
-    assert np.exp(t_interval(np.log(scores(A)))).tolist() == ends(geometric)
+@pytest.mark.parametrize("name", ["median", "mean", "geometric_mean"])
+def test_one_arm(study, name):
+    finding = getattr(study, name)("score", A, **TWELVE).above(1)
+    assert direct(name, scores(A), sequential=True) == ends(finding)
 
 
 def test_trained_arms_are_paired_by_seed(study):
-    difference = study.difference("score", A, B, **TWELVE).above(0)
-    assert t_interval(scores(A) - scores(B)) == ends(difference)
-    contrast = study.contrast("score", {A: 1, B: -2, C: 1}, **TWELVE).above(0)
-    assert t_interval(scores(A) - 2 * scores(B) + scores(C)) == ends(contrast)
+    def second_from_each_end(values):
+        return np.sort(values)[[1, -2]].tolist()
+
+    a, b, c = scores(A), scores(B), scores(C)
+    assert second_from_each_end(a - b) == ends(
+        study.median_difference("score", A, B, **TWELVE).above(0)
+    )
+    assert second_from_each_end(a / b) == ends(study.median_ratio("score", A, B, **TWELVE).above(1))
+    contrast = study.median_contrast("score", {A: 1, B: -2, C: 1}, **TWELVE).above(0)
+    assert second_from_each_end(a - 2 * b + c) == ends(contrast)
+
+
+def test_an_inconclusive_mean_states_its_bound_and_the_ways_out(study):
+    text = str(study.difference("score", A, B, **TWELVE).above(0))
+    for words in (
+        "inconclusive",
+        "12 standard deviations",
+        "median_difference",
+        "range=",
+        "--claims-max-seeds",
+    ):
+        assert words in text
+    assert "stated range, 5 to 17" in str(study.mean("score", A, range=(5, 17)).above(9))
+
+
+@pytest.mark.parametrize("name", ["median", "mean"])
+def test_a_settled_finding_is_the_same_under_any_cap_that_reaches_it(study, name):
+    bound = {"median": 9.5, "mean": 7.5}[name]
+    settled = getattr(study, name)("score", B, max_seeds=200).above(bound)
+    assert settled and settled.seeds > 9
+    for cap in (settled.seeds - 1, settled.seeds, settled.seeds + 1, settled.seeds + 7):
+        found = getattr(study, name)("score", B, max_seeds=cap).above(bound)
+        if cap < settled.seeds:
+            assert (found.verdict, found.seeds) == ("inconclusive", cap)
+        else:
+            assert (found.seeds, found.low, found.high) == (
+                settled.seeds,
+                settled.low,
+                settled.high,
+            )
 
 
 def test_swapping_the_arms_inverts_a_ratio(study):
@@ -68,12 +105,12 @@ def test_swapping_the_arms_inverts_a_ratio(study):
     backward = study.ratio("score", B, A, **TWELVE).below(1)
     assert forward.estimate == pytest.approx(scores(A).mean() / scores(B).mean())
     assert [1 / backward.high, 1 / backward.low] == ends(forward)
-    assert forward and backward
 
 
 def test_rate(study):
-    exact = scipy_stats.binomtest(int(scores(B, metric="solved").sum()), 12).proportion_ci()
-    assert list(exact) == ends(study.rate("solved", B, **TWELVE).above(0.1))
+    finding = study.rate("solved", B, **TWELVE).above(0.1)
+    assert direct("rate", scores(B, metric="solved"), sequential=True) == ends(finding)
+    assert finding
 
 
 def test_a_median_allows_never(study):
@@ -85,13 +122,18 @@ def test_a_median_allows_never(study):
 
 def test_claims_across_tasks(study):
     ours, theirs = {"x": A, "y": B}, {"y": C, "x": Arm(train, stream=3)}
-    middle = study.interquartile_mean("score", ours, **TWELVE).above(5)
-    assert middle.estimate == pytest.approx(scipy_stats.trim_mean([*scores(A), *scores(B)], 0.25))
-    better = study.probability_of_improvement("score", ours, theirs, **TWELVE).above(0.5)
-    wins = [(scores(ours[task])[:, None] > scores(theirs[task])).mean() for task in "xy"]
+    middle = study.interquartile_mean("score", ours, min_seeds=32).above(5)
+    assert middle.estimate == pytest.approx(
+        scipy_stats.trim_mean([*scores(A, range(32)), *scores(B, range(32))], 0.25)
+    )
+    better = study.probability_of_improvement("score", ours, theirs, min_seeds=32).above(0.5)
+    wins = [
+        (scores(ours[task], range(32))[:, None] > scores(theirs[task], range(32))).mean()
+        for task in "xy"
+    ]
     assert better.estimate == pytest.approx(np.mean(wins), abs=0.02)
     for finding in (middle, better):
-        assert finding.seeds == 12
+        assert finding.seeds == 32
         assert evidence_of(finding.record).verdict() == finding.verdict == "supported"
 
 
@@ -105,14 +147,11 @@ def test_a_printed_interval_agrees_with_its_verdict_however_close(study, offset)
 
 
 def test_looks_stop_when_settled_and_ignore_what_else_is_stored(study):
-    unsettled = study.mean("score", B, max_seeds=16).within(9.99, 10.2)
-    assert (unsettled.verdict, unsettled.seeds) == ("inconclusive", 16)
-    assert unsettled.record["level"] == pytest.approx(1 - 0.05 * 4 / 16)
-    assert unsettled.seeds_needed > 16
-    assert f"{unsettled.seeds_needed:,} seeds" in str(unsettled)
-    settled = study.mean("score", B).above(0)
-    assert settled.record["arms"][0]["values"] == scores(B, range(6)).tolist()
-    assert settled.record["level"] == pytest.approx(1 - 0.05 * 6 / 32)
+    unsettled = study.median("score", B, max_seeds=17).within(9.5, 10.5)
+    assert (unsettled.verdict, unsettled.seeds) == ("inconclusive", 17)
+    assert f"--claims-max-seeds {unsettled.seeds_needed}" in str(unsettled)
+    settled = study.median("score", B).above(0)
+    assert settled.record["arms"][0]["values"] == scores(B, range(8)).tolist()
 
 
 def test_a_metric_cannot_change_the_runs_that_others_read(study):
@@ -124,16 +163,15 @@ def test_a_metric_cannot_change_the_runs_that_others_read(study):
     assert study.values(lambda r: r["curve"][0], B, [0]) == [B(0)["curve"][0]]
 
 
-def test_arms_from_a_file_get_one_welch_look_at_every_run(study):
+def test_arms_from_a_file_get_one_look_at_every_run(study):
     a, b = scores(A, range(40)), scores(B, range(7))
     rows = [(arm, seed, value) for arm, v in (("A", a), ("B", b)) for seed, value in enumerate(v)]
     arms = read_results(pd.DataFrame(rows, columns=["arm", "seed", "score"]))
     finding = study.difference("score", arms["A"], arms["B"]).above(0)
-    assert list(scipy_stats.ttest_ind(a, b, equal_var=False).confidence_interval()) == ends(finding)
+    assert direct("difference", a, b) == ends(finding)
     assert (finding.seeds, finding.record["level"]) == (7, 0.95)
     mixed = study.difference("score", C, arms["A"], **TWELVE).below(0)
-    welch = scipy_stats.ttest_ind(scores(C), a, equal_var=False)
-    assert list(welch.confidence_interval()) == ends(mixed)
+    assert direct("difference", scores(C), a, sequential=True) == ends(mixed)
 
 
 def test_a_file_with_tasks_goes_only_to_the_stratified_estimands(study):
@@ -165,9 +203,27 @@ def test_a_file_with_tasks_goes_only_to_the_stratified_estimands(study):
         (lambda s: s.mean("score", A, published=Published("3", runs=[3, 4])), "one list of values"),
         (lambda s: s.values("score", A, []), "No seeds"),
         (lambda s: s.require("it is low", "score", C, lambda v: v < 0), "not true that it is low"),
+        (lambda s: s.mean("score", A).above(0, max_seeds=64), r"study.mean\(..., max_seeds=64\)"),
+        (lambda s: s.mean("score", A, min_seeds=10**8), "from 1 to 100,000"),
+        (lambda s: s.mean("score", A, range=(0, 1)).above(0), "outside the stated range"),
+        (lambda s: s.show("Score", "score", A), "report of a pytest job"),
+        (lambda s: s.track(A, "score"), "report of a pytest job"),
         (lambda s: bool(s.mean("score", A)), "no region"),
     ],
 )
 def test_a_mistake_is_named(study, mistake, message):
     with pytest.raises((CuriosityError, ValueError), match=message):
         mistake(study)
+
+
+def test_arms_from_files_must_end_at_the_same_step(study):
+    ends = {"A": 4000, "B": 2000}
+    rows = [
+        (a, s, t, s + t)
+        for a, end in ends.items()
+        for s in range(5)
+        for t in range(0, end + 1, 1000)
+    ]
+    arms = read_results(pd.DataFrame(rows, columns=["arm", "seed", "step", "score"]))
+    with pytest.raises(CuriosityError, match="different steps"):
+        study.median_difference("score", arms["A"], arms["B"]).above(0)
