@@ -1,10 +1,10 @@
 """Intervals, verdicts, sequential looks and power: pure functions on per-seed values."""
 
 from curiosity.stats.estimands import ALIASES, KINDS, Estimand, estimate
-from curiosity.stats.evidence import Evidence
 from curiosity.stats.interval import Interval
 from curiosity.stats.power import seeds_to_settle
 from curiosity.stats.ranks import Shift, check_rank_design, detectable_shift, find_shift
+from curiosity.stats.rejudging import Evidence
 from curiosity.stats.sample import Sample
 from curiosity.stats.sequential import FIRST_LOOK, batches, check_seed_count
 from curiosity.stats.student import mean_band, prediction_interval, welch_interval

@@ -11,7 +11,8 @@ from curiosity.record.storage import read_record
 def test_a_long_curve_is_judged_whole_and_recorded_thinned(project, axis):
     project.write(f"""
         def long(seed):
-            return {{"curve": np.arange(50_000), "spiked": np.where(np.arange(50_000) == 7, 9 + seed, 0)}}
+            steps = np.arange(50_000)
+            return {{"curve": steps, "spiked": np.where(steps == 7, 9 + seed, 0)}}
 
         def test_it(study):
             study.show("Curve", "curve", Arm(long), {axis})

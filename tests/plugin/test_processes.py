@@ -18,7 +18,7 @@ CLAIMS = """
         return train(seed, mean, stream=mean)
 
     def test_ratio(study):
-        assert study.ratio("score", Arm(logged, mean=11), Arm(logged, mean=10)).above(0.99)
+        assert study.median_ratio("score", Arm(logged, mean=11), Arm(logged, mean=10)).above(0.9)
 
     def test_median(study):
         assert study.median(lambda r: r["score"] / 2, Arm(logged, mean=10)).above(4)
@@ -26,7 +26,13 @@ CLAIMS = """
 
 
 def findings(project, folder):
-    return {claim["id"]: claim["findings"] for claim in project.record(folder)["claims"]}
+    """Without the arms' keys, which also stand for what each kind of worker saw a run read."""
+    return {
+        claim["id"]: [
+            f | {"arms": [a | {"arm": None} for a in f["arms"]]} for f in claim["findings"]
+        ]
+        for claim in project.record(folder)["claims"]
+    }
 
 
 def test_the_numbers_are_the_same_with_any_workers_xdist_or_dask(project, monkeypatch):

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from curiosity.report.figures import style
 from curiosity.report.figures.marks import IntervalRow, Strip
-from curiosity.report.figures.sheet import Ruler, Sheet
+from curiosity.report.figures.sheet import Page, Ruler
 from curiosity.report.figures.style import INK, MUTED, SMALL, WIDTH, fit, text_width
 
 _MARGIN = 8
@@ -24,7 +24,7 @@ _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 def forest(groups: list[dict[str, Any]]) -> Figure:
-    sheet, y = Sheet(), float(_TOP)
+    sheet, y = Page(), float(_TOP)
     everything = [row for group in groups for row in group["rows"]]
     _legend(sheet, intervals=True, published=any(row.published is not None for row in everything))
     for group in groups:
@@ -54,7 +54,7 @@ def forest(groups: list[dict[str, Any]]) -> Figure:
 
 
 def findings(cells: list[dict[str, Any]]) -> Figure:
-    sheet, y = Sheet(), float(_TOP)
+    sheet, y = Page(), float(_TOP)
     every_strip = [strip for cell in cells for strip in cell["strips"]]
     published = any(cell["interval"].published is not None for cell in cells)
     published |= any(strip.published for strip in every_strip)
@@ -82,7 +82,7 @@ def findings(cells: list[dict[str, Any]]) -> Figure:
 
 
 def seeds(strips: list[Strip]) -> Figure:
-    sheet, y = Sheet(), float(_TOP)
+    sheet, y = Page(), float(_TOP)
     _legend(sheet, seeds=True, published=True)
     for _, alike in groupby(strips, lambda strip: (strip.quantity, strip.scale)):
         group = list(alike)
@@ -107,7 +107,7 @@ def _seed_ruler(strips: list[Strip], right: float, labelled: list[Strip]) -> Rul
     return Ruler(left, right, [x for strip in strips for x in strip.values + strip.published])
 
 
-def _interval(sheet: Sheet, ruler: Ruler, row: IntervalRow, top: float, bottom: float) -> None:
+def _interval(sheet: Page, ruler: Ruler, row: IntervalRow, top: float, bottom: float) -> None:
     y, colour = (top + bottom) / 2, style.VERDICT_COLOURS[row.verdict]
     sheet.box(ruler(row.region[0]), ruler(row.region[1]), top, bottom, style.REGION)
     for edge in filter(math.isfinite, row.region):
@@ -121,7 +121,7 @@ def _interval(sheet: Sheet, ruler: Ruler, row: IntervalRow, top: float, bottom: 
         sheet.mark(ruler(row.published), y, **_PUBLISHED)
 
 
-def _strip(sheet: Sheet, ruler: Ruler, strip: Strip, top: float) -> None:
+def _strip(sheet: Page, ruler: Ruler, strip: Strip, top: float) -> None:
     y = top + _STRIP / 2
     label = fit(strip.label, ruler.left - 2 * _MARGIN, SMALL)
     sheet.text(ruler.left - _MARGIN, y, label, SMALL, ha="right")
@@ -140,7 +140,7 @@ def _strip(sheet: Sheet, ruler: Ruler, strip: Strip, top: float) -> None:
 
 
 def _legend(
-    sheet: Sheet, seeds: bool = False, intervals: bool = False, published: bool = False
+    sheet: Page, seeds: bool = False, intervals: bool = False, published: bool = False
 ) -> None:
     x, y = float(_MARGIN + 10), 13
 

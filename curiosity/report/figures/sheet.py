@@ -15,7 +15,7 @@ from curiosity.report.figures.style import FONT, INK, MUTED, RULE, SMALL, WIDTH,
 from curiosity.report.numbers import Scale
 
 
-class Sheet:
+class Page:
     """Marks at points from the top left corner, gathered so that like ones are drawn at once."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ class Ruler:
         share = min(1.0, max(0.0, (value - self.low) / (self.high - self.low)))
         return self.left + share * (self.right - self.left)
 
-    def draw(self, sheet: Sheet, y: float, scale: Scale, title: str = "") -> None:
+    def draw(self, sheet: Page, y: float, scale: Scale, title: str = "") -> None:
         sheet.line((self.left, self.right), (y, y), RULE, 0.8)
         for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high):
             if self.low <= tick <= self.high:
