@@ -12,9 +12,9 @@ from curiosity.agents.rollout import Actor
 from curiosity.agents.states import copy_row
 from curiosity.envs.world import Environment
 from curiosity.nn import Network, similar_together
-from curiosity.nn.compiled import FIRST, helper, kernel
-from curiosity.nn.layout import Memory
-from curiosity.nn.passes import forward
+from curiosity.nn.compiled import helper, kernel
+from curiosity.nn.layout import Memory, block
+from curiosity.nn.passes import call_forward, call_learn
 
 
 @helper
@@ -36,7 +36,7 @@ class _CompiledActor(NamedTuple):
 
     @kernel
     def evaluate(self, states: np.ndarray, policy: np.ndarray, values: np.ndarray) -> None:
-        forward(self.network, states, FIRST, len(states))
+        call_forward(self.network, states, 0, len(states))
         for i in range(len(states)):
             outputs = self.network.values[i, self.network.layers[-1].target :]
             _softmax(outputs, policy[i])
@@ -44,7 +44,7 @@ class _CompiledActor(NamedTuple):
                 values[i, head] = outputs[policy.shape[1] + head]
 
 
-@kernel
+@helper
 def _gather_distinct(
     states: np.ndarray, used: np.ndarray, order: np.ndarray, row_of: np.ndarray, out: np.ndarray
 ) -> int:
@@ -68,7 +68,7 @@ class _LossWeights(NamedTuple):
     entropy: float
 
 
-@kernel
+@helper
 def _loss_gradient(
     outputs: np.ndarray,
     row_of: np.ndarray,
@@ -85,8 +85,8 @@ def _loss_gradient(
     `outputs`, and `policy` is room for each row's probabilities and its entropy's gradient.
     """
     actions, heads = policy.shape[2], batch.targets.shape[1]
-    if outputs.shape[1] != actions + heads or gradient.shape != outputs.shape:
-        raise ValueError("outputs and gradient need a column for each action and each value head")
+    if outputs.shape[1] != actions + heads:
+        raise ValueError("the network needs an output for each action and each value head")
     for row in range(len(outputs)):
         probabilities, entropy = policy[row, 0], 0.0
         normaliser = _softmax(outputs[row], probabilities)
@@ -112,11 +112,34 @@ def _loss_gradient(
             gradient[row, actions + head] += share * 2 * weights.value * error
 
 
+class _Room(NamedTuple):
+    """For one rollout's updates."""
+
+    order: np.ndarray  # in which the network takes the states
+    row_of: np.ndarray
+    inputs: np.ndarray
+    policy: np.ndarray
+
+
+@kernel
+def _update(
+    network: Memory, states: np.ndarray, batch: Minibatch, weights: _LossWeights, room: _Room
+) -> None:
+    count = _gather_distinct(states, batch.state, room.order, room.row_of, room.inputs)
+    call_forward(network, room.inputs, 0, count)
+    last = network.layers[-1]
+    outputs = block(network.values, 0, count, last.target, last.outputs)
+    gradient = block(network.deltas, 0, count, last.target, last.outputs)
+    _loss_gradient(outputs, room.row_of, batch, weights, room.policy, gradient)
+    call_learn(network, count)
+
+
 class CompiledPolicy:
     def __init__(self, settings: PPO, env: Environment, rng: np.random.Generator) -> None:
-        heads, steps = (env.actions, settings.value_heads), settings.copies * settings.rollout_steps
+        heads = env.actions, settings.value_heads
+        steps = math.ceil(settings.copies * settings.rollout_steps / settings.minibatches)
         self.network = Network(env.shape, settings.trunk, heads, rng, settings.adam)
-        self.network.reserve(2 * settings.copies)
+        self.network.reserve(max(steps, 2 * settings.copies))
         self._weights = _LossWeights(
             float(settings.clip), float(settings.value_weight), float(settings.entropy_weight)
         )
@@ -130,10 +153,7 @@ class CompiledPolicy:
         return self.network.forward(observation[None])[0, : self._policy.shape[2]]
 
     def learn(self, states: np.ndarray, minibatches: Iterable[Minibatch]) -> None:
-        network, order = self.network, similar_together(states, np.arange(len(states)))
-        row_of = np.empty_like(order)
+        order = similar_together(states, np.arange(len(states)))
+        room = _Room(order, np.empty_like(order), self._inputs, self._policy)
         for batch in minibatches:
-            distinct = _gather_distinct(states, batch.state, order, row_of, self._inputs)
-            outputs, gradient = network.forward(self._inputs[:distinct]), network.output_gradient()
-            _loss_gradient(outputs, row_of, batch, self._weights, self._policy, gradient)
-            network.learn()
+            _update(self.network.memory, states, batch, self._weights, room)

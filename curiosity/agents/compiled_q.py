@@ -9,9 +9,9 @@ from curiosity.agents.replay import REACHED, START, Rings
 from curiosity.agents.states import StateTable, add, clear, copy_row, state_table
 from curiosity.envs.world import Environment
 from curiosity.nn import Network, similar_together
-from curiosity.nn.compiled import FIRST, NO, helper, kernel
+from curiosity.nn.compiled import FIRST, helper, kernel
 from curiosity.nn.layout import Memory, last_head_alone
-from curiosity.nn.passes import forward, learn
+from curiosity.nn.passes import call_forward, call_learn
 
 # Rows that nothing learns from go through in batches small enough to stay in the cache.
 _CACHED_ROWS = 48
@@ -39,7 +39,7 @@ class _Batch(NamedTuple):
     slots: np.ndarray
     weights: np.ndarray
     orders: np.ndarray  # in which the networks take the batch's s, and its s′
-    rows: np.ndarray  # room for the rows of each s and s′ among the online states, and s′'s target
+    rows: np.ndarray  # room for the rows of s and s′ in `seen`, of s′ in `remembered`, and a flag
     errors: np.ndarray  # room for the TD errors
 
 
@@ -49,7 +49,7 @@ def _action_values(dueling: _Dueling, known: _Known, first: int, end: int, toget
     network, value, advantages, actions = dueling
     for top in range(first, end, together):
         count = min(together, end - top)
-        forward(network, known.table.rows, top, count)
+        call_forward(network, known.table.rows, top, count)
         for i in range(count):
             outputs, total = network.values[i], 0.0
             for action in range(actions):
@@ -95,14 +95,18 @@ def _learn(networks: _Networks, rings: Rings, batch: _Batch) -> None:
     """
     online, seen, remembered = networks.online, networks.seen, networks.remembered
     slots, weights, orders, rows, errors = batch
+    goes_on = rows[:, 3]
     clear(seen.table)
     if remembered.table.size[0] + len(slots) > len(remembered.q):
         clear(remembered.table)
+    # In a loop of their own, these reads from all over the replay wait for memory together.
+    for i in range(len(slots)):
+        goes_on[i] = not rings.transitions[slots[i]].terminal
     for i in orders[0]:
         rows[i, 0] = add(seen.table, rings.observations[slots[i], START])
     starts, old = seen.table.size[0], remembered.table.size[0]
     for i in orders[1]:
-        if not rings.transitions[slots[i]].terminal:
+        if goes_on[i]:
             rows[i, 1] = add(seen.table, rings.observations[slots[i], REACHED])
             rows[i, 2] = add(remembered.table, rings.observations[slots[i], REACHED])
     together = FIRST + _CACHED_ROWS
@@ -118,7 +122,7 @@ def _learn(networks: _Networks, rings: Rings, batch: _Batch) -> None:
     for i in orders[0]:
         transition, gradient = rings.transitions[slots[i]], deltas[rows[i, 0]]
         error = transition.gain - seen.q[rows[i, 0], transition.action]
-        if not transition.terminal:
+        if goes_on[i]:
             error += transition.discount * remembered.q[rows[i, 2], _best(seen.q[rows[i, 1]])]
         errors[i] = error
         slope = -2 * weights[i] * error / (actions * len(slots))
@@ -126,11 +130,11 @@ def _learn(networks: _Networks, rings: Rings, batch: _Batch) -> None:
         for other in range(actions):
             share = (other == transition.action) - 1 / actions
             gradient[online.advantages + other] += slope * share
-    learn(online.network, starts, NO)
+    call_learn(online.network, starts)
 
 
 def _batch(slots: np.ndarray, weights: np.ndarray, orders: np.ndarray) -> _Batch:
-    return _Batch(slots, weights, orders, np.empty((len(slots), 3), np.int64), np.empty(len(slots)))
+    return _Batch(slots, weights, orders, np.empty((len(slots), 4), np.int64), np.empty(len(slots)))
 
 
 class CompiledQ:

@@ -31,14 +31,17 @@ def draw(
     tree: np.ndarray, luck: np.ndarray, beta: float, slots: np.ndarray, weights: np.ndarray
 ) -> None:
     """One slot from each equal slice of the total priority, and its weight (p / least p)^−β."""
-    leaves = len(tree) // 2
+    remaining, nodes = weights, slots
     for i in range(len(luck)):
-        node, remaining = 1, (i + luck[i]) * tree[1, SUM] / len(luck)
-        while node < leaves:
-            left = tree[2 * node, SUM]
+        nodes[i], remaining[i] = 1, (i + luck[i]) * tree[1, SUM] / len(luck)
+    # All the draws go down a level together, so that they wait for memory together.
+    while len(luck) and nodes[0] < len(tree) // 2:
+        for i in range(len(luck)):
+            left = tree[2 * nodes[i], SUM]
             # Rounding must never lead into empty slots.
-            go_right = (remaining >= left) & (tree[2 * node + 1, SUM] > 0)
-            remaining -= left * go_right
-            node = 2 * node + go_right
-        slots[i] = node - leaves
+            go_right = (remaining[i] >= left) & (tree[2 * nodes[i] + 1, SUM] > 0)
+            remaining[i] -= left * go_right
+            nodes[i] = 2 * nodes[i] + go_right
+    for i, node in enumerate(nodes):
+        slots[i] = node - len(tree) // 2
         weights[i] = (tree[node, SUM] / tree[1, LEAST]) ** -beta

@@ -7,7 +7,7 @@ import numpy as np
 
 from curiosity.agents.states import StateTable, add, clear, intern, state_table
 from curiosity.envs.world import Environment, World, reset, score, step
-from curiosity.nn.compiled import FIRST, anywhere, kernel, method_caller, runner
+from curiosity.nn.compiled import FIRST, kernel, method_caller, runner
 
 
 class Actor(Protocol):
@@ -58,22 +58,16 @@ def first_rollout(world: World, env: Environment, steps: int, copies: int, heads
     return rollout
 
 
-@anywhere
-def _evaluate_new(actor: Actor, rollout: Rollout, known: int) -> int:
-    """Remember what the network says of the states from `known` on, and count them all."""
-    end = rollout.table.size[0]
-    if end > known:
-        rows = slice(known, end)
-        _evaluate(actor, rollout.table.rows[rows], rollout.policy[rows], rollout.values[rows])
-    return end
-
-
 @kernel
 def _play(world: World, actor: Actor, rollout: Rollout, luck: np.ndarray) -> None:
     table, actions, known = rollout.table, rollout.policy.shape[1], FIRST
-    for t in range(len(luck)):
-        if table.size[0] > known:
-            known = _evaluate_new(actor, rollout, known)
+    for t in range(len(luck) + 1):
+        if table.size[0] > known:  # the network runs once for each state
+            new = slice(known, table.size[0])
+            _evaluate(actor, table.rows[new], rollout.policy[new], rollout.values[new])
+            known = new.stop
+        if t == len(luck):
+            return
         for copy in range(luck.shape[1]):
             action, remaining = 0, luck[t, copy]
             for j in range(actions - 1):
@@ -90,7 +84,6 @@ def _play(world: World, actor: Actor, rollout: Rollout, luck: np.ndarray) -> Non
                 rollout.score[t, copy] = score(world, copy)
                 reset(world, copy, table.rows[table.size[0]])
                 rollout.state[t + 1, copy] = intern(table)
-    _evaluate_new(actor, rollout, known)
 
 
 def collect(world: World, actor: Actor, rollout: Rollout, rng: np.random.Generator) -> None:

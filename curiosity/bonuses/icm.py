@@ -17,9 +17,9 @@ from curiosity.bonuses.losses import (
 )
 from curiosity.envs.world import Environment
 from curiosity.nn import Adam, Network, Trunk
-from curiosity.nn.compiled import FIRST, NO, kernel
+from curiosity.nn.compiled import kernel
 from curiosity.nn.layout import Memory, TrunkSetting, check_trunk, compiled_trunk
-from curiosity.nn.passes import forward, learn
+from curiosity.nn.passes import call_forward, call_learn
 from curiosity.settings import check_choice, check_number, check_sizes, check_switches
 
 
@@ -71,10 +71,10 @@ class _ForwardModelStepper(NamedTuple):
     def score_step(self, before: np.ndarray, action: int, after: np.ndarray) -> float:
         network, last = self.network, self.network.layers[-1]
         join_action(before, action, self.inputs[0])
-        forward(network, self.inputs, FIRST, FIRST + 1)
+        call_forward(network, self.inputs, 0, 1)
         predicted, gradient = network.values[0, last.target :], network.deltas[0, last.target :]
         error = squared_error(predicted, after, self.scale, 1.0, gradient)
-        learn(network, FIRST + 1, NO)
+        call_learn(network, 1)
         return error
 
 

@@ -45,13 +45,12 @@ class Transitions:
         """The distinct transitions, the share of each, and which of them each step is."""
         if len(self) == 1:
             return self, np.ones(1), np.zeros(1, np.int64)
-        count = len(self.states)
-        rank = np.argsort(similar_together(self.states, np.arange(count)))
-        keys = (rank[self.state] * count + self.next_state) * (self.action.max() + 1) + self.action
-        _, first, which, counts = np.unique(keys, True, True, True)
-        kept = Transitions(
-            self.states, self.state[first], self.action[first], self.next_state[first]
-        )
+        count, actions = len(self.states), self.action.max() + 1
+        order = similar_together(self.states, np.arange(count))
+        keys = (np.argsort(order)[self.state] * count + self.next_state) * actions + self.action
+        distinct, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        rank, next_state, action = np.unravel_index(distinct, (count, count, actions))
+        kept = Transitions(self.states, *map(np.array, (order[rank], action, next_state)))
         return kept, counts / len(self), which
 
 

@@ -48,9 +48,7 @@ def distance(a: int, b: int) -> int:
 
 @helper
 def _room(game: np.record, start: int, cap: int) -> int:
-    """Free cells connected to `start`, itself included, up to `cap`."""
-    if game.blocked[start]:
-        return 0
+    """Free cells connected to the free cell `start`, itself included, up to `cap`."""
     game.searches += 1
     search, reached_by, frontier = game.searches, game.reached_by, game.frontier
     reached_by[start] = search
@@ -72,13 +70,17 @@ def observe(game: np.record, observation: np.ndarray) -> None:
     size, head, tail = game.size, segment(game, game.length - 1), segment(game, FIRST)
     row, column = head // SIDE, head % SIDE
     food = head if game.food == NO_FOOD else game.food
-    cap = max(3 * game.length, 20)
+    cap, room = max(3 * game.length, 20), 0
     for i in range(3):
         cell = head + OFFSETS[(game.facing + TURNS[i]) % 4]
         observation[i] = is_fatal(game, cell)
         # A lone head cuts no cell off, so a one-cell snake needs no search.
-        alone = game.length == 1 and not game.blocked[cell]
-        observation[11 + i] = (min(cap, size**2 - 1) if alone else _room(game, cell, cap)) / size**2
+        if game.length == 1:
+            room = min(cap, size**2 - 1)
+        # Nor does a cell that the search just made for another direction came upon.
+        elif not game.blocked[cell] and not (room and game.reached_by[cell] == game.searches):
+            room = _room(game, cell, cap)
+        observation[11 + i] = 0 if game.blocked[cell] else room / size**2
     for i, direction in enumerate((LEFT, RIGHT, UP, DOWN)):
         observation[3 + i] = game.facing == direction
     observation[7], observation[8] = food % SIDE < column, food % SIDE > column

@@ -10,7 +10,9 @@ from typing import Any, cast
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.extending import overload, register_jitable
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
 from platformdirs import user_cache_path
 
 COMPILED_PACKAGES = ("nn", "envs", "bonuses", "agents")
@@ -86,7 +88,30 @@ def method_caller(method: str) -> Callable[..., Any]:
 
     @overload(call, jit_options=_OPTIONS, strict=False)
     def resolve(instance: Any, *arguments: Any) -> Callable[..., Any]:
-        compiled = inspect.getattr_static(instance.instance_class, method)
-        return lambda instance, *arguments: compiled(instance, *arguments)
+        return inspect.unwrap(inspect.getattr_static(instance.instance_class, method))
 
     return call
+
+
+def address_of(compiled: Any, *arguments: Any) -> int:
+    """Where a kernel's machine code for arguments like these lies, in this process."""
+    result = compiled.get_compile_result(types.none(*map(numba.typeof, arguments)))
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@intrinsic
+def call_address(_: Any, address: Any, arguments: Any) -> Any:
+    """Call a kernel that returns nothing, with a tuple of exactly the types given to `address_of`.
+
+    Calling it by name would compile all of its code again into each caller, and each of theirs.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        convention, kinds = context.call_conv, (types.none, tuple(arguments))
+        function = builder.inttoptr(values[0], convention.get_function_type(*kinds).as_pointer())
+        given = cgutils.unpack_tuple(builder, values[1])
+        status, _ = convention.call_function(builder, function, *kinds, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+
+    return types.none(types.intp, arguments), generate

@@ -89,6 +89,7 @@ class Memory(NamedTuple):
     live: np.ndarray  # the products' working room
     optimiser: np.ndarray  # one record of Adam's settings and its count of steps
     last_active: np.ndarray  # the step at which each row of weights last had a gradient
+    passes: tuple[int, int]  # the addresses of `forward` and `learn`
 
 
 def plan_layers(

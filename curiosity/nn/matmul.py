@@ -17,10 +17,9 @@ from curiosity.nn.simd import (
     LINE,
     absolute,
     element,
+    list_nonzero,
     load,
-    lowest_bit,
     multiply_add,
-    nonzero_lanes,
     prefetch,
     store,
     transpose_square,
@@ -38,7 +37,6 @@ if _features is None:
     _features = llvmlite.binding.get_host_cpu_features().flatten()
 _GROUP_PANELS = (64, 32, 16) if "+avx512f" in _features else (16,)
 _ROW_PANELS = (256, 128, 16) if "+avx512f" in _features else (64, 16)
-_WORD = 64
 
 # Computes so many columns of a product, from the one given.
 type _Panel = Callable[[int, tuple[Any, ...]], None]
@@ -47,23 +45,18 @@ type _Panel = Callable[[int, tuple[Any, ...]], None]
 @helper
 def list_live(left: np.ndarray, live: np.ndarray) -> None:
     """For each group of rows, write to `live` its non-zero columns and, last, their number."""
-    depth = left.shape[1]
-    for top in range(0, len(left), GROUP):
-        columns, count, bottom = live[top // GROUP], 0, min(top + GROUP, len(left))
-        for first in range(0, depth, _WORD):
-            bits = 0
-            for offset in range(0, min(_WORD, depth - first), LINE):
-                total = absolute(load(left, top, first + offset, LINE))
-                for row in range(top + 1, bottom):
-                    total = total + absolute(load(left, row, first + offset, LINE))
-                bits |= nonzero_lanes(total) << offset
-            if depth - first < _WORD:
-                bits &= (1 << depth - first) - 1
-            while bits:
-                columns[np.uint64(count)] = first + lowest_bit(bits)
-                count += 1
-                bits &= bits - 1
-        columns[-1] = count
+    depth, last = left.shape[1], len(left) - 1
+    for a in range(0, len(left), GROUP):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        e, f, count = min(a + 4, last), min(a + 5, last), 0
+        for j in range(0, depth, LINE):
+            total = absolute(load(left, a, j, LINE))
+            if a < last:
+                total = total + absolute(load(left, b, j, LINE)) + absolute(load(left, c, j, LINE))
+                total = total + absolute(load(left, d, j, LINE)) + absolute(load(left, e, j, LINE))
+                total = total + absolute(load(left, f, j, LINE))
+            count = list_nonzero(total, j, depth, live, a // GROUP, count)
+        live[a // GROUP, -1] = count
 
 
 def _row_panel(width: int) -> _Panel:
@@ -199,12 +192,13 @@ def transpose(source: np.ndarray, target: np.ndarray) -> None:
 def _pattern_keys(rows: np.ndarray, chosen: np.ndarray, keys: np.ndarray) -> None:
     width = min(rows.shape[1], 32)
     for i in range(len(chosen)):
-        row, key, bit = rows[chosen[i]], 0, False
+        row, key = rows[chosen[i]], 0
         for j in range(0, width + LINE - 1, LINE):
             prefetch(rows, chosen[min(i + 16, len(chosen) - 1)], min(j, width - 1))
         for j in range(width):
-            bit ^= row[j] != 0  # Gray order, in which neighbouring patterns differ least
-            key = 2 * key + bit
+            key |= (row[j] != 0) << (width - 1 - j)
+        for shift in (1, 2, 4, 8, 16):  # Gray order, in which neighbouring patterns differ least
+            key ^= key >> shift
         keys[i] = key << 30 | i
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curiosity.nn.adam import FACTORS, OPTIMISER
+from curiosity.nn.compiled import kernel
 from curiosity.nn.layout import (
     GRADIENTS,
     LAYER,
@@ -16,7 +17,7 @@ from curiosity.nn.layout import (
     plan_layers,
 )
 from curiosity.nn.matmul import GROUPS
-from curiosity.nn.passes import forward, learn
+from curiosity.nn.passes import forward, learn, with_passes
 from curiosity.nn.simd import LINE, aligned_zeros, padded, spread
 
 
@@ -31,6 +32,12 @@ def first_weights(fan_in: int, fan_out: int, rng: np.random.Generator) -> np.nda
     """A layer's weights in torch's default range: a row for each input, and then the biases."""
     bound = 1 / math.sqrt(fan_in)
     return rng.uniform(-bound, bound, (fan_in + 1, fan_out))
+
+
+@kernel
+def _blend(weights: np.ndarray, others: np.ndarray, rate: float) -> None:
+    for i in range(len(weights)):
+        weights[i] = weights[i] * np.float32(1 - rate) + np.float32(rate) * others[i]
 
 
 class Network:
@@ -65,15 +72,17 @@ class Network:
         transposed = (spread(layers.fan_in) * layers.width).max()
         rows = (layers.fan_in + 1).sum()
         max_norm = math.inf if adam.max_norm is None else adam.max_norm
-        self.memory = Memory(
+        memory = Memory(
             np.asarray(layers).view(LAYER),
             aligned_zeros(4, parameters),
             *self._rows(1),
             aligned_zeros(FACTORS + 1, padded(max(patches, transposed, rows))),
-            np.zeros((GROUPS, max(layers.fan_in.max(), layers.width.max()) + 1), np.uint32),
+            np.zeros((GROUPS, max(layers.fan_in.max(), layers.width.max()) + LINE + 1), np.uint32),
             np.array([(adam.learning_rate, adam.epsilon, max_norm, 0)], OPTIMISER),
             np.zeros(rows, np.int64),
+            (0, 0),
         )
+        self.memory = with_passes(memory)
         for layer, parameters in zip(layers, self.parameters(), strict=True):
             parameters[:] = first_weights(layer.fan_in, layer.fan_out, rng)
         self._count = 0
@@ -106,9 +115,7 @@ class Network:
 
     def move_towards(self, other: Network, rate: float) -> None:
         """A Polyak step: rate 1 copies the other's weights."""
-        weights = self.memory.parameters[WEIGHTS]
-        weights *= np.float32(1 - rate)
-        weights += np.float32(rate) * other.memory.parameters[WEIGHTS]
+        _blend(self.memory.parameters[WEIGHTS], other.memory.parameters[WEIGHTS], float(rate))
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         """The outputs for a contiguous float32 matrix with one flat input a row."""

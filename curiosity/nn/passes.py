@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from curiosity.nn.adam import DIVERGED, adam_step, adam_step_on_one_row
-from curiosity.nn.compiled import NO, YES, helper, kernel
+from curiosity.nn.compiled import NO, YES, address_of, call_address, helper, inlined, kernel
 from curiosity.nn.convolution import (
     PATCH_DELTAS,
     PATCHES,
@@ -100,7 +100,7 @@ def _convolution_backward(
             exchange_patches(memory.deltas, image, patch_deltas, layer, YES)
 
 
-@helper
+@inlined
 def _backward(memory: Memory, count: int, to_inputs: bool) -> None:
     """From the last layers' `deltas`, find the gradients and, if asked, the inputs' deltas."""
     for index in range(len(memory.layers) - 1, -1, -1):
@@ -127,3 +127,20 @@ def learn(memory: Memory, count: int, to_inputs: bool) -> None:
         squared_norm = adam_step(memory)
     if not math.isfinite(squared_norm):
         raise FloatingPointError(DIVERGED)
+
+
+def with_passes(memory: Memory) -> Memory:
+    """Ready for the two helpers below, through which other kernels run the passes."""
+    passes = address_of(forward, memory, memory.values, 0, 0), address_of(learn, memory, 0, False)
+    return memory._replace(passes=passes)
+
+
+@inlined
+def call_forward(memory: Memory, inputs: np.ndarray, first: int, count: int) -> None:
+    """`inputs` must be a contiguous float32 matrix."""
+    call_address(memory.passes[0], (memory, inputs, np.intp(first), np.intp(count)))
+
+
+@inlined
+def call_learn(memory: Memory, count: int) -> None:
+    call_address(memory.passes[1], (memory, np.intp(count), NO))

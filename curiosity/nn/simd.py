@@ -80,7 +80,7 @@ def _spread(builder: Any, value: Any, width: int) -> Any:
     """`value` itself if it is a vector, else a vector full of it."""
     if isinstance(value.type, ir.VectorType):
         return value
-    single = builder.insert_element(ir.VectorType(_FLOAT, 1)(None), value, _INT32(0))
+    single = builder.insert_element(ir.VectorType(value.type, 1)(None), value, _INT32(0))
     return _shuffle(builder, single, single, [0] * width)
 
 
@@ -211,21 +211,32 @@ def lane_sum(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def nonzero_lanes(_: Any, vector: Any) -> Any:
-    """An integer with one bit a lane, set where the lane is not zero."""
+def list_nonzero(_: Any, vector: Any, first: Any, end: Any, out: Any, row: Any, count: Any) -> Any:
+    """Append to out[row, :count] the columns below `end` in which the vector is not zero.
 
-    def emit(builder: Any, value: Any) -> Any:
-        lanes = builder.fcmp_unordered("!=", value, value.type(None))
-        return builder.zext(builder.bitcast(lanes, ir.IntType(vector.width)), _INT64)
+    The vector holds the columns from `first`. Returns the new count. `out` is of 32-bit integers,
+    and a whole vector of it is overwritten.
+    """
+    width = vector.width
+    numbers, flags = ir.VectorType(_INT32, width), ir.VectorType(ir.IntType(1), width)
 
-    return _instruction(types.int64, (vector,), emit)
+    def emit(builder: Any, value: Any, first: Any, end: Any, *place: Any) -> Any:
+        columns = builder.add(_spread(builder, first, width), numbers(list(range(width))))
+        wanted = builder.and_(
+            builder.fcmp_unordered("!=", value, value.type(None)),
+            builder.icmp_signed("<", columns, _spread(builder, end, width)),
+        )
+        signature = ir.FunctionType(numbers, [numbers, flags, numbers])
+        name = f"llvm.experimental.vector.compress.v{width}i32"
+        compress = cgutils.get_or_insert_function(builder.module, signature, name)
+        address = builder.bitcast(_address(builder, place, width), numbers.as_pointer())
+        packed = builder.call(compress, [columns, wanted, numbers(ir.Undefined)])
+        builder.store(packed, address, align=4)
+        found = builder.ctpop(builder.bitcast(wanted, ir.IntType(width)))
+        return builder.add(place[2], builder.zext(found, _INT64))
 
-
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    return _instruction(
-        types.int64, (types.int64,), lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1))
-    )
+    operands = vector, types.int32, types.int32, out, types.intp, types.intp
+    return _instruction(types.intp, operands, emit)
 
 
 @intrinsic
