@@ -17,7 +17,7 @@ from curiosity.keys.modules import travels_by_value
 from curiosity.keys.reads import Present, from_json, path_label
 from curiosity.keys.syntax import parse_source
 from curiosity.keys.values import digest
-from curiosity.runs.evidence import Reading, observations_of
+from curiosity.runs.recorded_reads import Reading, observations_of
 from curiosity.runs.runfile import Damaged
 from curiosity.runs.store import Store
 from curiosity.workers.returned import Results

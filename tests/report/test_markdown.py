@@ -1,10 +1,10 @@
 import pytest
-from scipy import stats
 
 from curiosity.record.merge import merge
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.render import render
 from curiosity.report.summary import step_summary
+from curiosity.stats import Estimand, Sample, estimate
 from tests.report.reading import markdown_of, table_with, tables
 
 THREE_VERDICTS = '''
@@ -109,8 +109,8 @@ def test_fidelity_and_the_published_seeds_own_verdict(record_of):
         ("b", "score", "no"),
     ]
     pair, single = table_with(markdown, "on the published seeds")
-    welch = stats.ttest_ind(near, far, equal_var=False).confidence_interval()
-    assert pair["interval"] == f"{welch.low:+.1f} to {welch.high:+.1f}"
+    theirs = estimate(Estimand("difference"), [Sample(near), Sample(far)])
+    assert pair["interval"] == f"{theirs.low:+.1f} to {theirs.high:+.1f}"
     assert (pair["on the published seeds"], pair["here"]) == ("✗ refuted", "✓ supported")
     assert (single["interval"], single["on the published seeds"]) == ("unbounded", "? inconclusive")
 
