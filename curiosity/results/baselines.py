@@ -15,7 +15,14 @@ from curiosity.results.paths import Place
 from curiosity.results.read_options import ReadOptions, ResultFileError, option
 from curiosity.results.rows import table_sheets
 from curiosity.results.table import Table
-from curiosity.results.tidy import EPISODE_WINDOW, Rows, Sheet, not_superseded, one_run
+from curiosity.results.tidy import (
+    EPISODE_WINDOW,
+    LAST_EPISODES,
+    Rows,
+    Sheet,
+    not_superseded,
+    one_run,
+)
 from curiosity.stats.sample import Values
 
 _EVALUATED = {
@@ -45,14 +52,14 @@ def monitor_sheet(paths: Sequence[Path], options: ReadOptions) -> Sheet:
         except ResultFileError as error:
             reason = f"has no value: {error}"
             return one_run(steps, steps * np.nan)()._replace(explain=lambda row: reason)
-        return one_run(steps, values)()
+        return one_run(steps, values)()._replace(window=EPISODE_WINDOW)
 
     names = [name for name in tables[0].names if name.lower() != "t" and tables[0].is_numeric(name)]
     environment = re.search(r'"env_id"+:\s*"+([^"]+)', headers[0])
     return Sheet(
         {name.lower(): cache(partial(rows, name)) for name in names},
         steps[-1:],
-        window=EPISODE_WINDOW,
+        reading=LAST_EPISODES,
         # Each environment is in the middle of an episode when training stops.
         slack=float(lengths.max()) * (1 + len(paths) ** 0.5),
         environment=environment[1] if environment and environment[1] != "None" else "",
@@ -69,7 +76,8 @@ def evaluations_sheet(path: Path) -> Sheet:
                 for name, metric in _EVALUATED.items()
                 if name in archive and len(archive[name]) == len(steps)
             }
-            return Sheet(metrics, steps.max(keepdims=True))
+            reading = "the mean over the last evaluation's episodes"
+            return Sheet(metrics, steps.max(keepdims=True), reading=reading)
     except (OSError, ValueError, LookupError, EOFError, TypeError, zipfile.BadZipFile) as error:
         raise ResultFileError(f"{path} is not a readable evaluations.npz: {error}") from None
 

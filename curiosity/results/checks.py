@@ -191,12 +191,11 @@ def _readings(label: str, sheets: Sequence[Sheet], options: ReadOptions) -> list
     kinds = defaultdict(list)
     for sheet in sheets:
         if sheet.ends is not None:
-            kinds[sheet.kind, sheet.window].append(sheet.ends)
+            kinds[sheet.kind, sheet.reading].append(sheet.ends)
     notes = []
-    for (kind, window), parts in kinds.items():
+    for (kind, reading), parts in kinds.items():
         ends = np.minimum(np.concatenate(parts), options.last_step)
         first, last = format_step(ends.min()), format_step(ends.max())
         reached = f"step {last}" if first == last else f"steps {first} to {last}"
-        value = f"the mean of its last {window} episodes at most" if window > 1 else "its last"
-        notes.append(f"{label}, {kind}: runs are read to {reached}, and a final value is {value}.")
+        notes.append(f"{label}, {kind}: read to {reached}. A final value is {reading}.")
     return notes

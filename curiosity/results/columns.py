@@ -125,7 +125,8 @@ def rows_are_steps(table: Table, roles: Roles) -> bool:
 
 def _rises(table: Table, roles: Roles, name: str, share: float) -> bool:
     """Time moves on steadily, or starts again from the beginning. A total does not."""
-    steps = table.numbers(name) if share == 1 else table.steps(name)
+    steps = table.whole_numbers(name)
+    steps = np.where(np.isfinite(steps), steps, np.nan)
     if roles.arm is not None:
         steps = steps[table.labels(roles.arm)[0] == 0]
     moves = np.diff(steps)

@@ -26,16 +26,25 @@ def copied_runs(values: Values, curve: Callable[[int], Values] | None) -> list[l
     members = np.argsort(codes, kind="stable")
     stops = np.cumsum(counts)
     groups = {tie: members[stops[tie] - counts[tie] : stops[tie]].tolist() for tie in tied}
-    if curve is not None and len(curve(0)) > 1:
-        alike = [runs for group in groups.values() for runs in _same_curves(group, curve)]
-        return [runs for runs in alike if len(runs) < len(values) and _is_rich(curve(runs[0]))]
+    unlikely = set(_unlikely_ties(distinct, counts, tied))
+    if curve is None:
+        return [groups[tie] for tie in tied if tie in unlikely]
+    return [
+        runs
+        for tie, group in groups.items()
+        for runs in _same_curves(group, curve)
+        if tie in unlikely or (len(runs) < len(values) and _is_rich(curve(runs[0])))
+    ]
+
+
+def _unlikely_ties(distinct: Values, counts: np.ndarray, tied: list[int]) -> list[int]:
     if len(distinct) == 1 or not np.isfinite(distinct).all() or _is_lattice(distinct):
         return []
     if len(distinct) > 2 and not np.ptp(counts) and _is_fine_grained(distinct):
-        return list(groups.values())
+        return tied  # The whole list was repeated.
     telling = [tie for tie in tied if _is_telling(distinct, tie)]
     is_bound = telling in ([0], [len(distinct) - 1])  # A floor or a ceiling.
-    return [] if is_bound else [groups[tie] for tie in telling]
+    return [] if is_bound else telling
 
 
 def _same_curves(runs: list[int], curve: Callable[[int], Values]) -> list[list[int]]:
@@ -54,7 +63,8 @@ def _is_rich(curve: Values) -> bool:
 def _is_lattice(distinct: Values) -> bool:
     """Such as 1 − 0.9 × steps / 640."""
     gaps = np.diff(distinct) / np.diff(distinct).min()
-    return len(gaps) > 1 and float(gaps.max()) < 100 and np.allclose(gaps, gaps.round(), 0, 1e-3)
+    is_whole = (np.allclose(n * gaps, (n * gaps).round(), 0, 1e-3) for n in range(1, 7))
+    return len(gaps) > 1 and float(gaps.max()) < 100 and any(is_whole)
 
 
 def _is_fine_grained(distinct: Values) -> bool:

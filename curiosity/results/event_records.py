@@ -41,7 +41,7 @@ def _integer(data: Any, start: int, size: int) -> int:
 
 
 @_compiled
-def _is_intact(data: Any, start: int, stop: int) -> bool:
+def is_intact(data: Any, start: int, stop: int) -> bool:
     """Whether these bytes match the masked checksum that follows them."""
     crc = 0xFFFFFFFF
     for position in range(start, stop):
@@ -106,10 +106,10 @@ def scan(data: Any, position: int, found: Any) -> tuple[int, int]:
     Returns the rows filled, and the start of the first record that is damaged or did not fit.
     """
     count = 0
-    while position + _FRAME <= len(data) and _is_intact(data, position, position + 8):
+    while position + _FRAME <= len(data) and is_intact(data, position, position + 8):
         length, at = _integer(data, position, 8), position + 12
         stop, first, step = at + length, count, 0
-        if length < 0 or length > len(data) - position - _FRAME or not _is_intact(data, at, stop):
+        if length < 0 or length > len(data) - position - _FRAME or not is_intact(data, at, stop):
             break
         while at < stop:
             field, value, start, at = _field(data, at, stop)

@@ -10,7 +10,7 @@ import pandas as pd
 from curiosity.results.read_options import ResultFileError
 from curiosity.results.tidy import EPISODE_WINDOW, Sheet, not_superseded, one_run
 from curiosity.stats.sample import Values
-lazy from curiosity.results.event_records import RESTART, scan  # only event files pay for numba
+lazy from curiosity.results.event_records import RESTART, is_intact, scan  # these need numba
 
 _BATCH = 1 << 17  # Scalars decoded at a time.
 _CLEANRL_EVALUATION = "eval/episodic_return"  # Its steps number the episodes, after training.
@@ -75,8 +75,8 @@ def _scalars(path: Path, names: dict[int, str]) -> Iterator[tuple[np.ndarray, Va
             values = np.where(sizes == 4, singles, bits.view(np.float64))
         yield tags, steps.astype(np.float64), values
     # A run that is killed leaves part of a record, which some file systems pad with zeros.
-    length = int.from_bytes(bytes(data[position : position + 8]), "little")
-    if data[min(position + length + 16, len(data)) :].any() or (
-        length >= 2**32 and data[position + 16 :].any()
-    ):
+    stop = position + 12
+    if stop < len(data) and is_intact(data, position, position + 8):
+        stop += int.from_bytes(bytes(data[position : position + 8]), "little") + 4
+    if data[min(stop, len(data)) :].any():
         raise ResultFileError(f"{path} is damaged at byte {position:,} of {len(data):,}")

@@ -46,27 +46,31 @@ def _labels_rows(table: Table, name: str, arms: np.ndarray, is_first: bool, is_s
     if table.holds_lists(name):
         return False
     if table.is_numeric(name):
-        numbers = table.numbers(name)
-        if is_first and _counts_on(numbers[arms == 0], least=1000 if name == INDEX else 1):
+        if is_first and _counts_on(table, name, arms == 0):
             return True
-        if name == INDEX or np.isin(numbers, (0, 1)).all():
+        if name == INDEX or np.isin(table.numbers(name), (0, 1)).all():
             return False
     codes, labels = table.labels(name) if not is_score else (pd.factorize(table[name])[0], [])
     if (labels and all(map(names_a_run, labels))) or not codes.any():
         return False
     if not arms.any():
         return is_first and not is_score and "" not in labels
-    # A task or a setting recurs in every arm.
-    return len(np.unique(arms * len(codes) + codes)) == (arms.max() + 1) * (codes.max() + 1)
-
-
-def _counts_on(numbers: Values, least: int) -> bool:
-    """Whole numbers that rise evenly, or for longer than sorted scores would by chance."""
-    moves = np.diff(numbers)
-    if len(numbers) < 3 or (numbers % 1).any() or not (moves >= least).all():
+    # A task or a setting recurs in every arm, and a score does not recur equally often.
+    counts = np.unique(codes * len(codes) + arms, return_counts=True)[1]
+    if len(counts) < (arms.max() + 1) * (codes.max() + 1):
         return False
-    is_even = not np.ptp(moves) and (len(numbers) > 3 or moves[0] >= 10)
-    return is_even or len(numbers) >= 8
+    return not is_score or not np.ptp(counts)
+
+
+def _counts_on(table: Table, name: str, rows: np.ndarray) -> bool:
+    """Whole numbers that rise evenly from zero, or for longer than scores would by chance."""
+    numbers = table.whole_numbers(name)[rows]
+    if len(numbers) < 3 or not np.isfinite(numbers).all() or (numbers % 1).any():
+        return False
+    moves = np.diff(numbers)
+    is_even = not np.ptp(moves) and numbers[0] in (0, 1, moves[0]) and len(table.names) > 2
+    is_telling = len(numbers) >= 8 or (is_even and (len(numbers) > 3 or moves[0] >= 10))
+    return bool(is_telling and moves.min() >= (1000 if name == INDEX else 1))
 
 
 def _drifts(values: Values) -> bool:

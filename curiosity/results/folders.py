@@ -45,6 +45,7 @@ class Collection:
         self._root, self._source, self._options = root, source, options
         self._readers: dict[str, list[Reader]] = defaultdict(list)
         self._places: list[Place] = []
+        self._below: list[Place] = []
         self._tables: list[Table] = []
         self._notes: list[str] = []
 
@@ -78,7 +79,8 @@ class Collection:
             named = self._named(path)
             if any(suffix_of(path) == suffix_of(log.path) for log in logs):
                 gaps[table_log(path, named).parts] = str(fault)
-            if not any(named[:depth] in runs for depth in range(1, len(named))):
+            is_note = logs and not self._tables and suffix_of(path) == ".txt"
+            if not is_note and not any(named[:depth] in runs for depth in range(1, len(named))):
                 self._readers[self._place(named).arm].append(partial(_fail, fault))
         if long_tables:
             self.add_table(_stacked(long_tables, self._root), Place(self._root.name), "arms")
@@ -122,6 +124,7 @@ class Collection:
         where = self._options.where
         check_selection(self._root, list(runs), where)
         self._places += runs
+        self._below += [place._replace(run=log.parts) for place in runs for log in runs[place]]
         arms: dict[str, Runs] = defaultdict(dict)
         for place in sorted(runs, key=_order):
             if is_selected(place, where):
@@ -143,7 +146,8 @@ class Collection:
         folders = {place.run[:-1] for place in runs}
         unseeded = [p for p in self._places if p.seed is None and p.run[:-1] in folders]
         notes = []
-        if unseeded and len({seed for sheet in sheets for seed in sheet.seeds}) <= len(runs):
+        has_columns = len({seed for sheet in sheets for seed in sheet.seeds}) > len(runs)
+        if unseeded and len(self._places) > 1 and not has_columns:
             notes.append(
                 f"No seed is named in {quoted(('/'.join(p.run) for p in unseeded), 4)}, so each is "
                 f"an arm of one run. If they are seeds, say so with {option('pattern')}."
@@ -162,7 +166,12 @@ class Collection:
         return checked_arm(label, self._source, [first, *rest], self._options)
 
     def _advise(self, name: str) -> str:
-        return advise_on_columns(self._tables, name) or advise_on_paths(self._places, name)
+        return (
+            advise_on_columns(self._tables, name)
+            or advise_on_paths(self._places, name)
+            or advise_on_paths(self._below, name)
+            or f"{option('pattern')} says what the parts of a path are." * bool(self._places)
+        )
 
     def _named(self, path: Path) -> Parts:
         return (*path.parent.relative_to(self._root).parts, uncompressed(path).stem)
@@ -201,8 +210,9 @@ class Collection:
             )
 
 
-def _order(place: Place) -> tuple[str, float, str]:
-    return place.task, place.seed if isinstance(place.seed, int) else math.inf, str(place.seed)
+def _order(place: Place) -> tuple[str, str, float, str]:
+    number = place.seed if isinstance(place.seed, int) else math.inf
+    return place.arm, place.task, number, str(place.seed)
 
 
 def _stacked(tables: list[Table], root: Path) -> Table:

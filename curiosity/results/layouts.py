@@ -59,7 +59,7 @@ def table_arms(table: Table, place: Place, columns: str) -> list[tuple[str, Read
     is_wide = table.options.columns == "arms" or (columns == "arms" and not is_single)
     if roles.arm is None and is_wide and table.options.columns != "metrics":
         return [(name, partial(_column_sheets, roles, {name: place}, table)) for name in scores]
-    if len(table.names) == 1:
+    if len(table.names) == 1 and not place.run:
         return [(place.arm, partial(_column_sheets, roles, {scores[0]: place}, table))]
     return _by_arm(table, roles, place, partial(table_sheets, roles, place))
 

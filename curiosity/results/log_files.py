@@ -1,5 +1,6 @@
 """Which run a log belongs to, and how to read it, as far as its name and its header tell."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curiosity.results import baselines
-from curiosity.results.columns import find_roles, rows_are_steps
+from curiosity.results.columns import find_roles, find_time, rows_are_steps
 from curiosity.results.events import event_sheet, is_event_file
 from curiosity.results.formats import uncompressed
 from curiosity.results.layouts import table_arms
@@ -23,6 +24,7 @@ EVENTS = "tfevents"
 
 # What tells the monitors of parallel environments apart: 0.monitor.csv, env_1/monitor.csv.
 _RANK = re.compile(r"/(?:(?:env|rank|worker|proc)[_-]?)?\d+(?=[./])", re.IGNORECASE)
+_BAND = re.compile(r"[_ ]+(?:min|max)$", re.IGNORECASE)
 
 
 class LogFile(NamedTuple):
@@ -85,10 +87,13 @@ def as_one_run(table: Table, says_so: bool, has_seed: bool) -> Table | None:
 
 def chart_logs(path: Path, folders: Parts, table: Table) -> list[LogFile]:
     """A Weights & Biases chart: the x axis, then a column "RUN - METRIC" for each line."""
-    clock, *lines = [name for name in table.names if not name.endswith(("__MIN", "__MAX"))] or [""]
-    has_bands = any(name.endswith("__MIN") for name in table.names)
-    if not (lines and all(" - " in name for name in lines) and (has_bands or clock == "Step")):
+    stems = {name: _BAND.sub("", name) for name in table.names}
+    names = [name for name, stem in stems.items() if stem == name or stem not in stems]
+    lines = [name for name in names if " - " in name]
+    others = [name for name in names if name not in lines]
+    if not lines or not (others == ["Step"] or (others and len(names) < len(table.names))):
         return []
+    clock = find_time(table, others).step or others[0]
     table = replace(table, options=replace(table.options, step_column="step"))
     logs = []
     for name in lines:
@@ -144,10 +149,8 @@ def _event_sheets(logs: list[LogFile]) -> list[Sheet]:
     """Where a run has several folders of events, a tag is named after its folder too."""
     folders = defaultdict(list)
     for log in logs:
-        folders[log.parts].append(log.path)
-    shared = 0
-    while len({parts[: shared + 1] for parts in folders}) == 1 and shared < len(logs[0].parts):
-        shared += 1
+        folders[log.path.parent.parts].append(log.path)
+    shared = len(Path(os.path.commonpath([log.path.parent for log in logs])).parts)
     sheets = []
     for parts, paths in folders.items():
         try:

@@ -14,8 +14,8 @@ _SUFFIX = re.compile(r"(?:\.monitor)?\.(?:csv|tsv|txt|dat|\w*json\w?|np[yz]|parq
 _FIELDS = ("arm", "task", "seed")
 
 
-def match_pattern(pattern: str, path: Parts, root: str) -> Place | None:
-    """The pattern covers the path's first parts. A seed may also be found in the rest."""
+def match_pattern(pattern: str, path: Parts, root: str, most: int | None = None) -> Place | None:
+    """The pattern covers the path's first parts. A seed may follow, within the first `most`."""
     text = "/".join(path)
     for expression, fields in _compiled(pattern):
         if found := expression.match(text):
@@ -26,7 +26,7 @@ def match_pattern(pattern: str, path: Parts, root: str) -> Place | None:
             depth = found[0].count("/") + 1
             if seed:
                 return Place(arm or root, task, seed_label(seed), path[:depth])
-            rest = split_path(path[depth:])
+            rest = split_path(path[depth:most])
             run = path[:depth] + (() if rest.seed is None else rest.run)
             return Place(arm or root, task, rest.seed, run)
     return None
@@ -83,8 +83,7 @@ def _pattern(place: Place, at: int, arm: re.Match[str], runs: Sequence[Place], l
             before, after = part[: arm.start()], part[arm.end() :]
             tail = ""
             if is_last and isinstance(place.seed, int):
-                tail = "".join(re.findall(r"[\W_][a-zA-Z_=]{0,5}?\d+$", after)[:1])
-                tail = re.sub(r"^[\W_]?(?=[\W_])", "", tail)
+                tail = "".join(re.findall(r"[\W_](?:seed[\W_]?|s)?\d+$", after))
                 after = after.removesuffix(tail)
             sides = (before and "{task}" + before[-1], after and after[0] + unknown)
             pieces.append("{arm}".join(sides) + re.sub(r"\d+$", "{seed}", tail))

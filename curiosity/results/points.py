@@ -29,7 +29,7 @@ class Points:
         self.counts = np.bincount(run, minlength=len(sheet.seeds))
         self.read = np.bincount(run[step <= last_step], minlength=len(sheet.seeds))
         self._starts = np.cumsum(self.counts) - self.counts
-        stops, sizes = self._starts + self.read, np.minimum(self.read, sheet.window)
+        stops, sizes = self._starts + self.read, np.minimum(self.read, rows.window)
         self._windows = stops - sizes
         bounds = np.column_stack([self._windows, stops]).ravel()
         sums = np.add.reduceat(np.append(value, 0), bounds)[::2]

@@ -12,7 +12,7 @@ from curiosity.curves import CURVE, STEPS
 from curiosity.errors import SettingError
 from curiosity.results.checks import checked_arm
 from curiosity.results.folders import Collection
-from curiosity.results.formats import read_table, uncompressed
+from curiosity.results.formats import read_table, suffix_of, uncompressed
 from curiosity.results.listing import list_folder, result_files, without_notes
 from curiosity.results.log_files import (
     PROGRESS,
@@ -57,12 +57,12 @@ def read_source(source: Any, options: ReadOptions) -> RecordedArms:
 
 def read_one_run(paths: list[Path], options: ReadOptions) -> dict[str, Any]:
     logs = []
-    for path in without_notes(result_files(paths)):
+    for path in sorted({*result_files(paths), *(p for p in paths if suffix_of(p) == ".json")}):
         if kind := known_kind(path):
             logs.append(known_log(path, path.parts, kind))
         elif table := _own_table(path, options):
-            name = uncompressed(path).stem
-            logs.append(table_log(path, (name,), table)._replace(kind=str(path), tag=name))
+            name = uncompressed(path).stem  # The kinds are sorted, so a tool's own log wins.
+            logs.append(table_log(path, (name,), table)._replace(kind=f"~{path}", tag=name))
     sheets = run_sheets(Place("", seed=0, run=("the run",)), logs, options)
     if faults := [sheet.fault for sheet in sheets if sheet.fault]:
         raise ResultFileError(faults[0])

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from curiosity.results.paths import Place
 from curiosity.results.read_options import option, quoted
 from curiosity.results.repeats import refuse_falling_steps, refuse_repeats
 from curiosity.results.table import INDEX, Table
-from curiosity.results.tidy import EPISODE_WINDOW, Rows, Sheet
+from curiosity.results.tidy import EPISODE_WINDOW, LAST_EPISODES, Rows, Sheet
+from curiosity.results.timelines import Time, has_trend, time_of
 from curiosity.stats.sample import Values
 from curiosity.text import list_some
 
@@ -23,12 +24,6 @@ _UNFINISHED = {
     *("error", "errored", "cancelled", "canceled", "aborted", "interrupted"),
 }
 _NAMES_METRICS = ("metric", "tag")
-
-
-class _Time(NamedTuple):
-    steps: Values | None
-    column: str | None = None
-    counts_episodes: bool = False
 
 
 def table_sheets(roles: Roles, place: Place, table: Table) -> list[Sheet]:
@@ -69,7 +64,7 @@ def _sheet(table: Table, roles: Roles, place: Place) -> Sheet:
         numbered=not is_one_run and roles.seed in (None, INDEX),
     )
     _refuse_unfinished(table, roles, sheet, run)
-    time = _time(table, roles, run, is_one_run)
+    time = time_of(table, roles, run, is_one_run)
     if is_one_run and time.steps is not None:
         refuse_falling_steps(table, roles, time.column, time.steps, run, bool(place.run))
     if not (is_one_run and place.run and time.steps is not None):
@@ -79,7 +74,7 @@ def _sheet(table: Table, roles: Roles, place: Place) -> Sheet:
     lists = [name for name in names if table.holds_lists(name)] if len(firsts) == len(run) else []
     clock = next((n for n in lists if role_of(n) == "step" or n.lower() in ("x", "xs")), None)
     # A column of text or of nothing is kept, so that asking for it says what is wrong with it.
-    metrics = {name: cache(partial(_rows, table, name, run, time.steps)) for name in names}
+    metrics = {name: cache(partial(_rows, table, name, run, time)) for name in names}
     metrics |= {name: cache(partial(_listed_rows, table, name, clock)) for name in lists}
     major = [name for name in names if table.is_numeric(name) and role_of(name) is None]
     major = [name for name in major if name != time.column and name.lower() != "wall time"]
@@ -92,24 +87,34 @@ def _sheet(table: Table, roles: Roles, place: Place) -> Sheet:
         metrics=metrics,
         ends=ends,
         kind=f"column {time.column!r}" if time.column else sheet.kind,
-        window=EPISODE_WINDOW if time.counts_episodes else 1,
+        reading=_reading(table, time) or sheet.reading,
         minor=[name for name in names if name not in major],
         notes=notes,
     )
 
 
-def _rows(table: Table, name: str, run: np.ndarray, steps: Values | None) -> Rows:
+def _reading(table: Table, time: Time) -> str:
+    unless = ", or the last alone if the episodes show a trend" * (table.options.rows is None)
+    return (LAST_EPISODES + unless) * time.counts_episodes
+
+
+def _rows(table: Table, name: str, run: np.ndarray, time: Time) -> Rows:
     """A logger leaves a cell empty where it had nothing to say at that step."""
-    cells = table[name]
-    rows = np.arange(len(run))
+    cells, steps, rows, window = table[name], time.steps, np.arange(len(run)), 1
     if steps is not None and run.max() + 1 < len(run):
         rows = np.flatnonzero(cells != "")
+    values = table.numbers(name, rows)
+    if steps is not None and time.counts_episodes and len(rows):
+        # With no trend, every episode measures what the last does.
+        is_flat = table.options.rows or not has_trend(run[rows], steps[rows], values)
+        window = EPISODE_WINDOW if is_flat else 1
+        if is_flat and len(run) > len(rows) > len(run) / 2:  # Then a gap is a lost episode.
+            rows, values = np.arange(len(run)), table.numbers(name)
 
     def explain(row: int) -> str:
         return f"({table.row(rows[row])}) {why_no_number(cells[rows[row]])}"
 
-    values = table.numbers(name, rows)
-    return Rows(run[rows], None if steps is None else steps[rows], values, explain)
+    return Rows(run[rows], None if steps is None else steps[rows], values, explain, window=window)
 
 
 def _listed_rows(table: Table, name: str, clock: str | None) -> Rows:
@@ -133,42 +138,6 @@ def _always(text: str, _: int) -> str:
 
 def _floats(cell: object) -> Values:
     return np.array(cell if isinstance(cell, tuple) else (), dtype=np.float64)
-
-
-def _time(table: Table, roles: Roles, run: np.ndarray, is_one_run: bool) -> _Time:
-    meaning = table.options.rows
-    if meaning == "seeds" and roles.seed is None and not is_one_run:
-        return _Time(None)
-    if roles.episode is not None and not _steps_follow_episodes(table, roles, run):
-        return _Time(table.steps(roles.episode), roles.episode, meaning != "steps")
-    if roles.step is not None and (is_one_run or not _is_summary(table, roles, run)):
-        return _Time(table.steps(roles.step), roles.step, False)
-    if meaning in ("steps", "episodes"):
-        positions = pd.Series(run).groupby(run).cumcount().to_numpy() + 1.0
-        return _Time(positions, None, meaning == "episodes")
-    return _Time(None)
-
-
-def _steps_follow_episodes(table: Table, roles: Roles, run: np.ndarray) -> bool:
-    """Beside a column of episodes, "steps" may be each episode's length."""
-    if roles.step is None or roles.episode is None or table.options.step_column:
-        return roles.step is not None
-    episodes = table.steps(roles.episode)
-    order = np.lexsort((episodes, run))
-    within = np.diff(run[order]) == 0
-    if not np.diff(episodes[order])[within].all():
-        return True  # The episodes are numbered anew at each step.
-    return bool((np.diff(table.steps(roles.step)[order])[within] >= 0).all())
-
-
-def _is_summary(table: Table, roles: Roles, run: np.ndarray) -> bool:
-    """Whether a row is a whole run, whose count of steps says nothing about a crash."""
-    if roles.step is None or is_runs_table(table) or not roles.step_is_a_total:
-        return False
-    if np.median(np.bincount(run)) > 1:
-        return False
-    steps = table.steps(roles.step)  # A total that most runs share is their budget.
-    return bool((steps == steps.max()).mean() <= 0.5 or np.bincount(run).max() > 1)
 
 
 def _seeds(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray]:

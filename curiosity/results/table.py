@@ -90,17 +90,22 @@ class Table:
         """NaN where a cell is no number, or could be either of two."""
         return numerals.to_numbers(self[name][rows], self._decimal(name))
 
-    def steps(self, name: str) -> Values:
+    def whole_numbers(self, name: str) -> Values:
+        """For a column in which 1,000 and 1.000 can only be a thousand."""
         codes, written = pd.factorize(self[name])
         steps = numerals.to_numbers(written, self._decimal(name))
-        for index in np.flatnonzero(np.isnan(steps)):  # Steps are whole, so 1,000 is a thousand.
+        for index in np.flatnonzero(np.isnan(steps)):
             readings = [numerals.to_number(written[index], mark) for mark in ".,"]
             steps[index] = max((step for step in readings if step is not None), default=np.nan)
+        return steps[codes]
+
+    def steps(self, name: str) -> Values:
+        steps = self.whole_numbers(name)
         if not np.isfinite(steps).all():
-            first = int(np.argmin(np.isfinite(steps)[codes]))
+            first = int(np.argmin(np.isfinite(steps)))
             reason = numerals.why_no_number(self[name][first])
             raise self.error(f"{self.row(first)}: the step, in column {name!r}, {reason}")
-        return steps[codes]
+        return steps
 
     def _decimal(self, name: str) -> str | None:
         cells = self.sample(name)
@@ -174,5 +179,8 @@ def _hashable(cell: object) -> object:
     items = cell.tolist() if isinstance(cell, np.ndarray) else cell
     if isinstance(items, list | tuple):
         kinds = set(map(type, items)) - {type(None)}
-        return tuple(items) if all(issubclass(kind, Real) for kind in kinds) else str(cell)
+        if all(issubclass(kind, Real) for kind in kinds):
+            return tuple(items)
+        numbers = [numerals.to_number(item, ".") for item in items]
+        return tuple(numbers) if 2 * numbers.count(None) <= len(numbers) else str(cell)
     return cell if pd.api.types.is_scalar(cell) else str(cell)

@@ -9,6 +9,7 @@ import numpy as np
 from curiosity.stats.sample import Values
 
 EPISODE_WINDOW = 100  # As in Stable-Baselines3's own rollout/ep_rew_mean.
+LAST_EPISODES = f"the mean of the last {EPISODE_WINDOW} episodes at most"
 
 
 class Rows(NamedTuple):
@@ -22,6 +23,8 @@ class Rows(NamedTuple):
     """Where a row that holds no number is, and what it holds."""
     ends: Values | None = None
     """Replaces the sheet's, if this metric counts its steps in a unit of its own."""
+    window: int = 1
+    """How many of a run's last points make up its final value."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,8 @@ class Sheet:
     """A metric that several kinds of log hold is taken from the first kind alone."""
     numbered: bool = False
     """Whether the seeds only count the rows."""
-    window: int = 1
-    """How many of a run's last points make up its value."""
+    reading: str = "the last one logged"
+    """What a run's final value is, for the reader of a finding."""
     slack: float = 0.0
     """Steps that a finished run may have taken without logging them."""
     minor: Sequence[str] = ()
