@@ -20,6 +20,7 @@ from curiosity.results.tidy import (
     LAST_EPISODES,
     Rows,
     Sheet,
+    falls,
     not_superseded,
     one_run,
 )
@@ -87,7 +88,8 @@ def progress_sheet(path: Path, options: ReadOptions) -> Sheet:
     roles = find_time(table, table.names)
     if (clock := roles.step or roles.episode) is None:
         raise table.error(f"found no column of steps; name it with {option('step_column')}")
-    stands = not_superseded(table.steps(clock))
+    steps = table.steps(clock)
+    stands = not_superseded(steps, falls(steps))
     note = f"{path}: a restart replaced {(~stands).sum():,} rows logged before it."
     table = table if stands.all() else table.keeping(stands, note)
     return table_sheets(roles, Place("", seed=0, run=(path.name,)), table)[0]

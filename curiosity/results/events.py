@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from curiosity.results.read_options import ResultFileError
-from curiosity.results.tidy import EPISODE_WINDOW, Sheet, not_superseded, one_run
+from curiosity.results.tidy import EPISODE_WINDOW, Sheet, falls, not_superseded, one_run
 from curiosity.stats.sample import Values
 lazy from curiosity.results.event_records import RESTART, is_intact, scan  # these need numba
 
@@ -31,11 +31,11 @@ def event_sheet(paths: Sequence[Path], prefix: str = "") -> Sheet:
     if not names.keys() - {RESTART}:
         raise ResultFileError(f"{paths[0].parent} has event files, but no scalars in them")
     tags, steps, values, files = map(np.concatenate, zip(*batches, strict=True))
-    stands = not_superseded(steps, np.where(tags == RESTART, steps - 0.5, np.inf))
+    stands = not_superseded(steps, tags == RESTART)
     series = {}
     for tag, rows in pd.Series(tags).groupby(tags, sort=False).indices.items():
         opens_file = np.diff(files[rows], prepend=files[rows[0]]) > 0
-        stands[rows] &= not_superseded(steps[rows], steps[rows] - 0.5 * opens_file)
+        stands[rows] &= not_superseded(steps[rows], opens_file | falls(steps[rows]))
         if tag != RESTART and not names[tag].startswith("_hparams_") and stands[rows].any():
             series[names[tag]] = rows[stands[rows]]
     reached = np.maximum.accumulate(np.where(stands & (tags != RESTART), steps, 0))

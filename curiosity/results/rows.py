@@ -1,5 +1,6 @@
 """From one arm's part of a table to tidy rows: the run and the step that each belongs to."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import NoReturn
@@ -144,8 +145,11 @@ def _seeds(table: Table, name: str | None) -> tuple[np.ndarray, np.ndarray]:
     if name is None:
         return np.arange(len(table)), np.arange(len(table))
     codes, written = pd.factorize(table[name])
-    labels = [int(c) if isinstance(c, str) and c.isdecimal() else seed_label(c) for c in written]
-    merged, seeds = pd.factorize(np.array(labels, dtype=object))
+    if "".join(map(str, written)).isdecimal():  # As is usual, and far quicker for many seeds.
+        with suppress(ValueError, OverflowError):
+            merged, seeds = pd.factorize(written.astype(np.int64))
+            return merged[codes], seeds
+    merged, seeds = pd.factorize(np.array(list(map(seed_label, written)), dtype=object))
     if (empty := (seeds == "")[merged[codes]]).any():
         _refuse_unlabelled(table, "seed", name, empty)
     return merged[codes], seeds

@@ -65,10 +65,11 @@ def one_run(step: Values, value: Values, end: float | None = None) -> Callable[[
     return lambda: rows if end is None else rows._replace(ends=np.array([end]))
 
 
-def not_superseded(steps: Values, restarts: Values | None = None) -> np.ndarray:
-    """Mark the rows that stand, if a run went back to a checkpoint and logged those steps anew.
+def not_superseded(steps: Values, restarts: np.ndarray) -> np.ndarray:
+    """Mark the rows that stand. Each restart replaces the earlier rows from its own step on."""
+    lowest = np.minimum.accumulate(np.where(restarts, steps, np.inf)[::-1])[::-1]
+    return steps < np.append(lowest[1:], np.inf)
 
-    A row falls to any later one with a lower step, or with a lower value in `restarts`.
-    """
-    lowest = np.minimum.accumulate((steps if restarts is None else restarts)[::-1])[::-1]
-    return steps <= np.append(lowest[1:], np.inf)[: len(steps)]
+
+def falls(steps: Values) -> np.ndarray:
+    return np.diff(steps, prepend=-np.inf) < 0

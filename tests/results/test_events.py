@@ -99,6 +99,11 @@ def test_a_resumed_run_replaces_the_steps_that_it_repeats(tmp_path, resumed_at):
     assert "a restart replaced" in read_results(tmp_path)[tmp_path.name].notes[-1]
 
 
+def test_a_step_that_falls_within_one_file_is_a_restart_too(tmp_path):
+    write_events(tmp_path, [*rising(4), (RETURN, 300, 9), (RETURN, 400, 8)])
+    assert curve(tmp_path, RETURN)[1] == [1, 2, 9, 8]
+
+
 def test_episodes_that_end_on_one_step_are_averaged(tmp_path):
     write_events(tmp_path, [(RETURN, 100, 1), (RETURN, 200, 2), (RETURN, 200, 6)])
     assert curve(tmp_path, RETURN) == [[100, 200], [1, 4]]
