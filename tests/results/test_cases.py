@@ -67,6 +67,11 @@ def test_the_refusal_s_advice_gives_the_right_answer(
     [
         ("tasks-pooled-as-seeds", "sweep --above 500", "holds the arms( '[^']*',?){6}\\."),
         ("copied-runs", "runs.csv red blue", "look like copies.*seed 1 = seed 5 = seed 9"),
+        (
+            "ignored-seed-with-timing",
+            "runs.csv red blue --metric score",
+            "seed is probably ignored",
+        ),
         ("empty-arm-column", "runs.csv red blue", "'blue' is empty"),
         ("marl-eval-json", "metrics.json red blue", r"read_results\(pandas.DataFrame\("),
     ],
@@ -74,6 +79,12 @@ def test_the_refusal_s_advice_gives_the_right_answer(
 def test_the_refusal_names_the_cause(enter, compare, case, arguments, message):
     enter(case)
     assert re.search(message, compare.refusal(arguments))
+
+
+def test_one_run_an_arm_gives_no_forecast(enter, compare):
+    enter("one-seed-advice")
+    finding = compare.finding("runs.csv red blue")
+    assert (finding["verdict"], finding["seeds_needed"]) == ("inconclusive", None)
 
 
 def test_a_total_row_is_reported_as_left_out(enter, compare):
