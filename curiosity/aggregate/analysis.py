@@ -15,7 +15,7 @@ from curiosity.aggregate.task_runs import ArmTasks, TaskRuns
 from curiosity.errors import DataError, SettingError
 from curiosity.stats.interval import check_level
 from curiosity.stats.middle_half import runs_needed
-from curiosity.stats.sample import Sample
+from curiosity.stats.sample import Sample, is_binary
 from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Limits, Strata
 from curiosity.text import list_some
 
@@ -161,7 +161,7 @@ def _few_runs(
             note = f"Intervals need at least {FEWEST_SEEDS} seeds on every task"
         elif strata.draws < needed and math.isinf(found[name]["iqm"].low):
             note = f"An interval for the IQM needs {needed} runs, or the scores' --range"
-        elif strata.draws < needed and not choices.range:
+        elif strata.draws < needed and not (choices.range or is_binary(np.hstack(tasks)).all()):
             note = (
                 f"With fewer than {needed} runs, the IQM's interval assumes that an unseen run "
                 f"lies within {UNSEEN_DEVIATIONS} standard deviations of the mean of all runs"

@@ -53,16 +53,18 @@ def aggregates_of(
     tasks: Sequence[Values], level: float, target: float, limits: Limits = None
 ) -> dict[str, Bounded]:
     """Each of `TITLES`."""
-    plain = len(tasks) == 1 and not limits  # Then it is the mean that `curiosity compare` gives.
     if not limits and all(is_binary(task).all() for task in tasks):
         limits = 0.0, 1.0
-    methods: dict[str, _Method] = {
-        "iqm": partial(middle_mean_band, limits=limits),
-        "mean": _plain_mean if plain else partial(mean_over_tasks, limits=limits),
-        "median": _plain_mean if plain else partial(median_over_tasks, limits=limits),
-        "optimality_gap": partial(optimality_gap, limits=limits, target=target),
+    methods: dict[str, Callable[..., Band]] = {
+        "iqm": middle_mean_band,
+        "mean": mean_over_tasks if len(tasks) > 1 else _plain_mean,
+        "median": median_over_tasks if len(tasks) > 1 else _plain_mean,
+        "optimality_gap": partial(optimality_gap, target=target),
     }
-    return {name: _allowing_never(method, tasks, level) for name, method in methods.items()}
+    return {
+        name: _allowing_never(partial(method, limits=limits), tasks, level)
+        for name, method in methods.items()
+    }
 
 
 def middle_of(tasks: Sequence[Values]) -> float:
@@ -84,8 +86,10 @@ def profile_of(tasks: Sequence[Values], thresholds: Values, level: float) -> Tra
     return Trace.of(thresholds, Band(*np.clip(np.transpose(bands), 0, 1)))
 
 
-def _plain_mean(scores: Values, _: Strata, level: float) -> Band:
-    found = stats.estimate(stats.Estimand("mean"), [stats.Sample(scores)], level)
+def _plain_mean(scores: Values, _: Strata, level: float, limits: Limits) -> Band:
+    """The interval that a claim about one task's mean gets."""
+    estimand = stats.Estimand("mean", range=limits or (-math.inf, math.inf))
+    found = stats.estimate(estimand, [stats.Sample(scores)], level)
     return Band(*np.array([found.estimate, found.low, found.high]))
 
 

@@ -190,7 +190,9 @@ def _summaries(cells: Sequence[TaskSummary | None], usual: int) -> Iterator[str]
 
 def _written(column: Sequence[Bounded | Pairing]) -> list[str]:
     """With the same decimals throughout, and each interval rounded outwards."""
-    decimals = _decimals(found.high - found.low for found in column)
+    # An estimate keeps two digits, however wide its interval is.
+    size = max(abs(each.estimate) for each in column) or math.inf
+    decimals = _decimals(min(each.high - each.low, size) for each in column)
 
     def outwards(end: float, sign: int) -> str:
         if decimals is not None and math.isfinite(end):
