@@ -6,12 +6,6 @@ from collections.abc import Mapping
 from curiosity.keys.values import digest
 
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
-# Every run has these, whatever the job has.
-FIXED_VARIABLES = {
-    **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "PYTHONHASHSEED": "0",  # so that a set of strings has one order in every run
-}
 # They say where a run happens to train, like the processor, which is in no key either.
 _PLACEMENT = re.compile(
     r"(CURIOSITY_RUN|DASK|PYTEST|SLURM)_.*|CUDA_VISIBLE_DEVICES|HOSTNAME|PYTHONPATH|OLDPWD|PWD|_"
@@ -23,8 +17,17 @@ _SESSION = re.compile(
 )
 
 
+def fixed_variables(threads: int = 1) -> dict[str, str]:
+    """Every run has these, whatever the job has."""
+    return {
+        **{f"{pool}_NUM_THREADS": str(threads) for pool in _THREAD_POOLS},
+        "VECLIB_MAXIMUM_THREADS": str(threads),
+        "PYTHONHASHSEED": "0",  # so that a set of strings has one order in every run
+    }
+
+
 def can_count(name: str, *, asked_by_user: bool) -> bool:
-    if name in FIXED_VARIABLES or _PLACEMENT.fullmatch(name):
+    if name in fixed_variables() or _PLACEMENT.fullmatch(name):
         return False
     return asked_by_user or not _SESSION.fullmatch(name)
 

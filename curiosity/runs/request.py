@@ -14,15 +14,17 @@ from curiosity.arm import Arm
 from curiosity.errors import SourceChanged
 from curiosity.keys.fingerprint import fingerprint
 from curiosity.keys.modules import travels_by_value
-from curiosity.keys.reads import Present, from_json, path_label
+from curiosity.keys.reads import Observation, Present, from_json, path_label
 from curiosity.keys.syntax import parse_source
 from curiosity.keys.values import digest
 from curiosity.runs.recorded_reads import Reading, observations_of
 from curiosity.runs.runfile import Damaged
-from curiosity.runs.store import Store
+from curiosity.runs.store import Store, Stored
 from curiosity.workers.returned import Results
 from curiosity.workers.task import Task, pack
 from curiosity.workers.worker import Trained
+
+_FACTS = ("finished", "cpu_seconds", "wall_seconds", "adopted")  # they outlive an adoption
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +40,15 @@ class Run:
     edition: str = ""  # differs with the code and with all that was read; safe to publish
     sources: Mapping[str, str] = field(default_factory=dict)  # digests of the files behind it
     reading: str = ""  # tells apart the runs of one key
+    adopted: bool = False  # trained by earlier code, and kept because another seed was unchanged
 
 
 class KeyedArm:
     """An arm with its fingerprint, which all of its seeds share."""
 
-    def __init__(self, arm: Arm, store: Store) -> None:
+    def __init__(self, arm: Arm, store: Store, threads: int = 1) -> None:
         self.arm = arm
+        self._threads = threads
         self.store = store
         self.fingerprint = fingerprint(arm)
         self.readings: dict[str, Reading] = {}
@@ -55,7 +59,7 @@ class KeyedArm:
 
     @functools.cached_property
     def task(self) -> Task:
-        return pack(self.arm, self.fingerprint)
+        return pack(self.arm, self.fingerprint, self._threads)
 
     def reading(self, header: dict[str, Any]) -> Reading:
         if header["reading"] not in self.readings:
@@ -130,7 +134,7 @@ class RunRequest:
                     return run
         return None
 
-    def _if_current(self, stored: tuple[dict[str, Any], Results] | None) -> Run | None:
+    def _if_current(self, stored: Stored | None) -> Run | None:
         if stored is None:
             return None
         change = self.keyed.reading(stored[0]).change
@@ -144,21 +148,39 @@ class RunRequest:
             raise SourceChanged(
                 f"{change} during the run, or differs on its worker. The run was not stored."
             )
-        header = {
-            **keyed.provenance,
-            "seed": self.seed,
+        facts = {
             "finished": time.time(),
             "cpu_seconds": outcome.cpu_seconds,
             "wall_seconds": outcome.wall_seconds,
+        }
+        return self._write(facts, reads, outcome.results)
+
+    def adopt(self, stale: Stored, reads: list[Observation]) -> bool:
+        """Store a stale run as if it had read what a new one did, unless a job is training it."""
+        lock = self.keyed.store.lock(self.key)
+        if lock is None:
+            return False
+        try:
+            self._write(stale[0] | {"adopted": True}, reads, stale[1])
+        finally:
+            lock.release()
+        return True
+
+    def _write(self, facts: dict[str, Any], reads: list[Observation], results: Results) -> Run:
+        keyed = self.keyed
+        header = {
+            **keyed.provenance,
+            **{name: facts[name] for name in _FACTS if name in facts},
+            "seed": self.seed,
             "reading": digest(reads),
             "reads": reads,
         }
         with contextlib.suppress(Damaged):
             if (old := keyed.store.read(self.key)) and old[0]["reading"] != header["reading"]:
                 keyed.store.set_aside(self.key, old[0]["reading"])
-        keyed.store.write(self.key, header, outcome.results)
+        keyed.store.write(self.key, header, results)
         keyed.note_trained()
-        return self._run(header, outcome.results)
+        return self._run(header, results)
 
     def _run(self, header: dict[str, Any], results: Results) -> Run:
         reading = self.keyed.reading(header)
@@ -173,4 +195,5 @@ class RunRequest:
             edition=reading.edition,
             sources=reading.files | self.keyed.files,
             reading=header["reading"],
+            adopted=header.get("adopted", False),
         )

@@ -11,15 +11,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from typing import TextIO
 
-lazy import loky
-
 from curiosity.arm import Arm
 from curiosity.errors import BudgetExhausted, CuriosityError, SettingError, SourceChanged
 from curiosity.keys.modules import remember_loaded_modules
+from curiosity.runs.adoption import adoptions
 from curiosity.runs.request import KeyedArm, Run, RunRequest
 from curiosity.runs.store import DEFAULT_STORE, Store
+from curiosity.runs.survey import Survey, survey
 from curiosity.runs.tally import Tally
 from curiosity.text import count
+from curiosity.workers.resources import usable_cores, visible_devices
 lazy from curiosity.runs.dispatcher import Dispatcher
 lazy from curiosity.runs.progress import Lines, display
 lazy from curiosity.workers.cluster import ClusterWorkers
@@ -30,9 +31,11 @@ lazy from curiosity.workers.local import LocalWorkers
 class Runner:
     """Starts no process and creates no folder until something must be trained.
 
-    Runs train in `workers` local processes (one a core), on the Dask cluster at `scheduler`, or
-    `workers` at a time through `executor`. `budget` counts seconds from now; `run_limit` is the
-    seconds that one run may take. Progress and messages go to `output`.
+    Runs train in `workers` local processes, on the Dask cluster at `scheduler`, or `workers` at a
+    time through `executor`. By default there are as many as fit the cores, at `threads` each, and
+    the `gpus`, at one each; `sharing` runners divide both between them. `budget` counts seconds
+    from now; `run_limit` is the seconds that one run may take. With `adopt`, stale runs are kept
+    if one of them, trained again, is identical. Progress and messages go to `output`.
     """
 
     def __init__(
@@ -45,7 +48,18 @@ class Runner:
         budget: float | None = None,
         run_limit: float | None = None,
         output: TextIO | None = None,
+        threads: int = 1,
+        gpus: Sequence[str] | None = None,
+        sharing: int = 1,
+        adopt: bool = False,
     ) -> None:
+        if threads < 1:
+            raise SettingError(f"The number of threads must be at least 1, not {threads}.")
+        if gpus is not None and (scheduler is not None or executor is not None):
+            raise SettingError(
+                "GPUs are shared out only among local workers. On a cluster, start each worker "
+                "with its own CUDA_VISIBLE_DEVICES, as Slurm does."
+            )
         if workers is not None and workers < 1:
             raise SettingError(f"The number of workers must be at least 1, not {workers}.")
         if run_limit is not None and not run_limit > 0:
@@ -53,13 +67,22 @@ class Runner:
         if scheduler is not None and executor is not None:
             raise SettingError("Give a scheduler or an executor, not both.")
         self._store = Store(store)
-        self._worker_count, self._scheduler, self._executor = workers, scheduler, executor
+        self._scheduler, self._executor, self._threads = scheduler, executor, threads
+        self._devices = [] if gpus is None else visible_devices(gpus, sharing)
+        fitting = max(1, usable_cores() // (threads * sharing))
+        self._worker_count = workers or min(fitting, len(self._devices) or fitting)
+        self._adopt = adopt
         self._deadline = math.inf if budget is None else time.monotonic() + budget
         self._run_limit = run_limit
         self._voice = _Voice(output)
         self._tally = Tally(self._voice.say)
         self._dispatcher: Dispatcher | None = None
         remember_loaded_modules()
+
+    @property
+    def workers(self) -> int | None:
+        """How many runs train at once, or None where a cluster decides."""
+        return self._worker_count if self._scheduler is None else None
 
     @property
     def trained(self) -> int:
@@ -79,26 +102,32 @@ class Runner:
         """The messages written so far, such as that a damaged run was retrained."""
         return self._voice.notices
 
+    def survey(self, arm: Arm, seeds: Iterable[int]) -> Survey:
+        """What the store has for these seeds. Trains nothing."""
+        return survey(KeyedArm(arm, self._store), map(operator.index, seeds))
+
     def runs(
         self, arms: Sequence[Arm], seeds: Iterable[int], ahead: Iterable[int] = ()
     ) -> list[list[Run]]:
         """For each arm, its runs at `seeds`. Idle workers may start on the seeds `ahead`."""
         # Fingerprinted on every call, since a notebook's globals can change between two.
-        keyed_arms = [KeyedArm(arm, self._store) for arm in arms]
+        keyed_arms = [KeyedArm(arm, self._store, self._threads) for arm in arms]
         seeds = [operator.index(seed) for seed in seeds]
         table = [[RunRequest(keyed, seed) for seed in seeds] for keyed in keyed_arms]
         requests = {
             request.key: request for column in zip(*table, strict=True) for request in column
         }
-        found = {
-            key: run for key, request in requests.items() if (run := self._tally.load(request))
-        }
+        found = self._load(requests)
+        for key in requests:
+            if key not in found:
+                self._tally.note_missing(requests[key])
+        if self._adopt and len(found) < len(requests):
+            self._try_adopting([request for key, request in requests.items() if key not in found])
+            found = self._load(requests)
         if missing := [request for key, request in requests.items() if key not in found]:
             later = (
                 RunRequest(keyed, operator.index(seed)) for seed in ahead for keyed in keyed_arms
             )
-            for request in missing:
-                self._tally.note_missing(request)
             self._train(missing, later, found)
             _refuse_mixtures(requests, found)
         for key, run in found.items():
@@ -106,6 +135,25 @@ class Runner:
             if (key, run.reading) in self._tally.trained:
                 found[key] = dataclasses.replace(run, trained=True)
         return [[found[request.key] for request in row] for row in table]
+
+    def _load(self, requests: dict[str, RunRequest]) -> dict[str, Run]:
+        return {key: run for key, request in requests.items() if (run := self._tally.load(request))}
+
+    def _try_adopting(self, missing: list[RunRequest]) -> None:
+        trials, witnesses = [], {}
+        for keyed in dict.fromkeys(request.keyed for request in missing):
+            seeds = {request.seed for request in missing if request.keyed is keyed}
+            for adoption in adoptions(keyed, seeds, self._tally):
+                trials.append(adoption)
+                if witness := adoption.witness(seeds):
+                    witnesses[witness.key] = witness
+        if witnesses:
+            found: dict[str, Run] = {}
+            self._train(list(witnesses.values()), iter(()), found)
+            _refuse_mixtures(witnesses, found)
+        for adoption in trials:
+            if (outcome := adoption.conclude()) not in self.notices:
+                self._voice.say(outcome)
 
     def _train(
         self, requests: list[RunRequest], ahead: Iterator[RunRequest], found: dict[str, Run]
@@ -149,9 +197,14 @@ class Runner:
     def _start_workers(self) -> Workers:
         if self._scheduler is not None:
             return ClusterWorkers(self._scheduler, self._voice.say)
-
-        most = self._worker_count or loky.cpu_count()
-        return LocalWorkers(most) if self._executor is None else Workers(self._executor, most)
+        if sys.platform == "win32":
+            raise SettingError(
+                "Training needs Linux or macOS, as each run is a forked process. On Windows, run "
+                "this command in WSL. Result files and replays need no training, and work here."
+            )
+        if self._executor is not None:
+            return Workers(self._executor, self._worker_count)
+        return LocalWorkers(self._worker_count, self._devices)
 
     def close(self) -> None:
         """Stop the workers. They start again if more runs are needed."""

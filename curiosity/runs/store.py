@@ -21,6 +21,9 @@ from curiosity.workers.returned import Results
 DEFAULT_STORE = ".curiosity/runs"
 # A run that was trained again after an edit keeps its file, under a longer name.
 RUN_FILE = re.compile(r"([0-9a-f]{32})(\.[0-9a-f]{8})?\.run")
+_ARM_ID = re.compile(rb'"arm": \{"id": "(\w+)"')  # near the start of every run's file
+
+type Stored = tuple[dict[str, Any], Results]  # a run's header and results
 
 
 class Store:
@@ -28,6 +31,7 @@ class Store:
         self.folder = Path(folder).expanduser().absolute()
         self.marker = self.folder / "curiosity-store.json"
         self._format: int | None = None
+        self._arm_in: dict[str, bytes | None] = {}  # by file name
         self._check_format()
 
     def _check_format(self) -> None:
@@ -48,11 +52,30 @@ class Store:
     @functools.cached_property
     def _earlier(self) -> dict[str, list[Path]]:
         found = defaultdict(list)
-        with self._errors("read"), contextlib.suppress(FileNotFoundError):
-            for name in map(RUN_FILE.fullmatch, sorted(os.listdir(self.folder))):
-                if name and name[2]:
-                    found[name[1]].append(self.folder / name[0])
+        for name in map(RUN_FILE.fullmatch, sorted(self._names())):
+            if name and name[2]:
+                found[name[1]].append(self.folder / name[0])
         return found
+
+    def _names(self) -> list[str]:
+        with self._errors("read"), contextlib.suppress(FileNotFoundError):
+            return os.listdir(self.folder)
+        return []
+
+    def runs_of(self, arm: str) -> Iterator[Stored]:
+        """Every sound run of the arm with this id, current or stale, the latest first."""
+        names, dated, wanted = self._names(), [], arm.encode()
+        for name in filter(RUN_FILE.fullmatch, set(names) - self._arm_in.keys()):
+            with contextlib.suppress(OSError), open(self.folder / name, "rb") as file:
+                found = _ARM_ID.search(file.read(512))
+                self._arm_in[name] = found[1] if found else None
+        for path in [self.folder / name for name in names if self._arm_in.get(name) == wanted]:
+            with contextlib.suppress(OSError):
+                dated.append((path.stat().st_mtime_ns, path))
+        for _, path in sorted(dated, reverse=True):
+            with contextlib.suppress(runfile.Damaged):
+                if stored := self.read(path.name.partition(".")[0], path):
+                    yield stored
 
     def set_aside(self, key: str, reading: str) -> None:
         """Keep a stale run, which is good again if the edit is undone."""
@@ -86,7 +109,7 @@ class Store:
                         write_atomically(path, secrets.token_hex())
             return path.read_bytes()
 
-    def read(self, key: str, path: Path | None = None) -> tuple[dict[str, Any], Results] | None:
+    def read(self, key: str, path: Path | None = None) -> Stored | None:
         """A run's header and results, or None if it is not stored. May raise `runfile.Damaged`."""
         path = path or self.path(key)
         with self._errors("read"):

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from curiosity.errors import CuriosityError
 from curiosity.keys.libraries import library_versions
-from curiosity.keys.variables import FIXED_VARIABLES
+from curiosity.keys.variables import fixed_variables
 from curiosity.workers.task import Task
 from curiosity.workers.worker import Trained
 
@@ -111,7 +111,8 @@ class Parents:
         self._lock = threading.Lock()
 
     def fork(self, task: Task) -> Fork:
-        given = {**os.environ, **task.variables, **FIXED_VARIABLES, "PYTEST_CURRENT_TEST": None}
+        fixed = fixed_variables(task.threads)
+        given = {**os.environ, **task.variables, **fixed, "PYTEST_CURRENT_TEST": None}
         environment = {name: value for name, value in given.items() if value is not None}
         folder = task.folder if os.path.isdir(task.folder) else os.getcwd()
         sources = {seen.module: seen.digest for seen in task.expected}

@@ -72,12 +72,13 @@ def _connections(descriptors: list[int]) -> list[Connection]:
 
 def _preload(modules: list[str]) -> Preloaded:
     before = set(sys.modules)
+    threads = psutil.Process().num_threads()  # numpy's OpenBLAS restarts its own after a fork
     for name in modules:
         with contextlib.suppress(Exception):  # not a module, or an error that the run will report
             if not hasattr(sys.modules.get(name.rpartition(".")[0]), name.rpartition(".")[2]):
                 importlib.import_module(name)
         # A fork would lack the thread. CUDA, once touched, has threads too.
-        if psutil.Process().num_threads() > 1:
+        if psutil.Process().num_threads() > threads:
             rest = [other for other in modules if not f"{other}.".startswith(f"{name}.")]
             os.execv(sys.executable, [*sys.orig_argv[:-1], json.dumps(rest)])
     if numba := sys.modules.get("numba"):

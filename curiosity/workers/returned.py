@@ -1,6 +1,8 @@
 """What a training function may return."""
 
+import hashlib
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +12,12 @@ from numpy.ma import is_masked  # now, or every run would spend 10 ms importing 
 type Results = dict[str, Any]
 
 MOST_NUMBERS = 20_000_000  # in all of one run's results
+WHOLE_NUMBERS = "#"
+"""Starts the digest of results that are all whole numbers, which can be equal by chance."""
+
+# A result with one of these words in its name differs between runs that did the very same thing.
+_INCIDENTAL = {"cpu", "duration", "elapsed", "fps", "pid", "runtime", "seconds", "secs", "seed"}
+_INCIDENTAL |= {"sps", "time", "timestamp", "wall", "walltime"}
 
 
 def storable_results(returned: object) -> Results:
@@ -60,3 +68,18 @@ def _storable(name: object, value: Any) -> Any:
     if array.dtype.itemsize > 8:  # long doubles have no portable layout
         array = array.astype(float)
     return array.item() if array.ndim == 0 else array
+
+
+def results_digest(results: Mapping[str, Any]) -> str:
+    """Equal for runs that did the very same thing, however long they took."""
+    hasher, whole = hashlib.sha256(), True
+    for name, value in sorted(results.items()):
+        if not _INCIDENTAL.isdisjoint(re.split("[^a-z]+", name.lower())):
+            continue
+        if isinstance(value, np.ndarray):
+            hasher.update(name.encode() + value.tobytes())
+            whole = whole and (value.dtype.kind != "f" or not (value > np.floor(value)).any())
+        else:
+            hasher.update(repr((name, value)).encode())
+            whole = whole and not (isinstance(value, float) and value % 1 > 0)
+    return WHOLE_NUMBERS * whole + hasher.hexdigest()[:10]

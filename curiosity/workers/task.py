@@ -51,9 +51,11 @@ class Task:
     call: bytes
     globals: dict[Global, tuple[str, bytes | None]]  # digest, and the value if it can be sent
     patches: dict[Address, bytes | None]
+    threads: int
+    device: str | None = None  # for CUDA_VISIBLE_DEVICES
 
 
-def pack(arm: Arm, fingerprint: Fingerprint) -> Task:
+def pack(arm: Arm, fingerprint: Fingerprint, threads: int = 1) -> Task:
     reach, patches = fingerprint.reach, fingerprint.patches
     named = [code for code in reach.sent_by_name if module_of(code) not in reach.imported_late]
     with _sent_by_value(reach.sent_modules):
@@ -93,6 +95,7 @@ def pack(arm: Arm, fingerprint: Fingerprint) -> Task:
         call=call,
         globals=values,
         patches=patched,
+        threads=threads,
     )
 
 

@@ -61,6 +61,8 @@ def _train(
     declared = _stamps(task.inputs)
     root = task.root if os.path.isdir(task.root) else os.getcwd()
     tracer = Tracer(root, task.strings, task.variables)
+    if task.device is not None:  # the parent has not touched CUDA, which reads it on first use
+        os.environ["CUDA_VISIBLE_DEVICES"] = task.device
     os.environ["CURIOSITY_RUN_JOURNAL"] = journal_file
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, os.getenv("PYTHONPATH")]))
     journal, after_import = Journal(journal_file), preparation.AfterImport()
