@@ -207,7 +207,7 @@ def _summary(rates: Sequence[float]) -> str:
     if len(rates) == 1:
         return f"{100 * rates[0]:.1f}"
     over = np.mean(np.array(rates) > TOLERATED)
-    return f"{100 * np.median(rates):.1f} / {100 * max(rates):.1f} ({over:.0%})"
+    return f"{100 * np.median(rates):.1f} / {100 * max(rates):.1f} ({100 * over:.1f})"
 
 
 def print_table(title: str, cases: Sequence[Case], options: argparse.Namespace) -> None:
