@@ -16,7 +16,6 @@ def bandit(seed, epsilon):
 
 @pytest.mark.claims
 def test_exploring_pays(study):
-    """Exploring a tenth of the time earns at least 20% more than never exploring."""
-    assert study.median_ratio("reward", Arm(bandit, epsilon=0.1), Arm(bandit, epsilon=0.0)).above(
-        1.2
-    )
+    """Exploring a tenth of the time typically earns 20% more than never exploring."""
+    exploring, greedy = Arm(bandit, epsilon=0.1), Arm(bandit, epsilon=0.0)
+    assert study.median_ratio("reward", exploring, greedy).above(1.2)

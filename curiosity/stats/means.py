@@ -20,12 +20,14 @@ from curiosity.text import format_number, list_some
 # A run that is missed at one look was missed at all earlier ones, so looking often costs the
 # unseen run far less than it costs t. `benchmarks.calibration` checks this share of the error.
 _SHARE_A_LOOK = 0.2
+_EARLY_SEEDS = 24  # earlier looks get less, since few runs often understate the deviation
 _OPEN_DENOMINATOR = "The denominator's interval holds 0, so the ratio's bounds are open."
 _RATES = "Every value is 0 or 1, so these are taken as rates."
 
 
-def unseen_tail(level: float, sequential: bool) -> float:
-    return (1 - level) / 2 * (_SHARE_A_LOOK if sequential else 1)
+def unseen_tail(level: float, sequential: bool, seeds: int) -> float:
+    share = _SHARE_A_LOOK * min(1, seeds / _EARLY_SEEDS) ** 2 if sequential else 1
+    return (1 - level) / 2 * share
 
 
 class _Means:
@@ -37,7 +39,7 @@ class _Means:
         self.arms, self.level, self.seeds = arms, level, min(map(len, arms))
         self.means = [float(arm.mean()) for arm in arms]
         self._paired = sampling.paired or len(arms) == 1
-        self._sampling, self._tail = sampling, unseen_tail(level, sampling.sequential)
+        self._sampling, self._tail = sampling, unseen_tail(level, sampling.sequential, self.seeds)
         self._is_bounded = all(map(math.isfinite, sampling.range))
         deviations = [_deviation(arm) for arm in arms]
         self._has_spread = any(deviations)

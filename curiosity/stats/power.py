@@ -48,7 +48,7 @@ def _chance_to_settle(estimand: Estimand, interval: Interval, region: Region, se
         return 0.0
     if math.isinf(truth) or not error < math.inf:
         return 1.0  # Nothing is known of the spread, so only the interval's own minimum applies.
-    level, tail = interval.level, unseen_tail(interval.level, estimand.sequential)
+    level, tail = interval.level, unseen_tail(interval.level, estimand.sequential, seeds)
     by_t = error * t_quantile(estimand.sampling.nominal(level, seeds), seeds - 1)
     clears = []
     for edge in region.edges:
