@@ -33,7 +33,6 @@ print(sorted(finals.tolist()))
 
 def measure(*command: object) -> tuple[float, str, str]:
     """The seconds taken, a summary of the cost, and what was printed."""
-    os.sync()  # Or the inputs would still be on their way to the disk.
     start = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
     printed = process.stdout.read()
