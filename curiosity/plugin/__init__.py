@@ -11,6 +11,7 @@ from curiosity.errors import CuriosityError
 from curiosity.plugin import hookspecs, markers, options
 from curiosity.plugin.closing import Closing
 from curiosity.plugin.collection import Collected
+from curiosity.plugin.dry_run import DryRun
 from curiosity.plugin.outcomes import ClaimHooks
 from curiosity.plugin.rootdir import restart_if_misled
 from curiosity.plugin.session import Job
@@ -18,7 +19,7 @@ from curiosity.plugin.session import Job
 if TYPE_CHECKING:  # pytest looks at every name in a plugin, which would set off a lazy import
     from curiosity.study.study import Study
 
-_HOOKS = pytest.StashKey[ClaimHooks]()
+_HOOKS = pytest.StashKey[ClaimHooks | DryRun]()
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -38,11 +39,11 @@ def pytest_configure(config: pytest.Config) -> None:
     markers.register(config)
     try:
         job = Job(config)
+        hooks = DryRun(config, job) if job.options.plan else ClaimHooks(config, job)
     except CuriosityError as error:
         raise pytest.UsageError(str(error)) from error
-    collected = Collected(config)
-    config.stash[_HOOKS] = ClaimHooks(config, job)
-    plugins = [job, collected, config.stash[_HOOKS]]
+    config.stash[_HOOKS], collected = hooks, Collected(config)
+    plugins = [job, collected, hooks]
     if not job.is_xdist_worker:
         plugins.append(Closing(config, job, collected))
     for plugin in plugins:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from curiosity.errors import CuriosityError
+from curiosity.plugin import junit
 from curiosity.plugin.collection import Collected
 from curiosity.plugin.outcomes import RECORD_ATTRIBUTE
 from curiosity.plugin.session import Job
@@ -34,6 +35,7 @@ class Closing:
             return
         part, runs = json.loads(getattr(report, RECORD_ATTRIBUTE))
         self._parts.append(part)
+        junit.add_to_suite(self._config, part["claims"][0])
         if runs:
             self._runs[runs[0]] = runs[1:]
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):

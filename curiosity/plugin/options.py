@@ -36,6 +36,8 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "report": ("DIR", Path, "write claims.md, claims.json and figures here"),
     "store": ("DIR", Path, "where runs are kept (default: .curiosity/runs)"),
     "workers": ("N", _count, "training processes (default: one a core)"),
+    "threads": ("N", _count, "threads a run (default: 1)"),
+    "gpus": ("IDS", str, "the GPUs that workers share out, such as 0,1"),
     "scheduler": ("ADDRESS", str, "train on this dask.distributed scheduler"),
     "first_seed": ("N", _seed, "the first seed (default: 0, or by the date against a baseline)"),
     "max_seeds": ("N", _count, "replace every claim's cap, to go on from where a job stopped"),
@@ -51,6 +53,11 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "record_seeds": ("N", _count, "record every number on N seeds or more, to make a baseline"),
     "shard": ("I/N", _shard, "run only the I-th of N parts of the selection"),
 }
+# These have no ini equivalent, since neither should ever be a project's default.
+_SWITCHES = {
+    "plan": "train nothing; say what is stored, what is stale, and the runs and hours to come",
+    "adopt": "keep an arm's stale runs if one of them, trained again, is identical",
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,10 @@ class Options:
     report: Path | None = None
     store: Path | None = None
     workers: int | None = None
+    threads: int = 1
+    gpus: str | None = None
+    plan: bool = False
+    adopt: bool = False
     scheduler: str | None = None
     first_seed: int | None = None
     max_seeds: int | None = None
@@ -75,6 +86,8 @@ def add_options(parser: pytest.Parser) -> None:
     for option, (metavar, _, meaning) in _OPTIONS.items():
         group.addoption(_flag(option), metavar=metavar, help=meaning)
         parser.addini(f"claims_{option}", meaning, default=None)
+    for switch, meaning in _SWITCHES.items():
+        group.addoption(_flag(switch), action="store_true", help=meaning)
 
 
 def read_options(config: pytest.Config) -> Options:
@@ -99,6 +112,12 @@ def read_options(config: pytest.Config) -> Options:
     if config.getoption("--claims-seeds") and "baseline" not in values:
         raise SettingError(
             "--claims-seeds needs --claims-baseline. To raise the caps, use --claims-max-seeds."
+        )
+    values |= {switch: config.getoption(_flag(switch)) for switch in _SWITCHES}
+    if values["plan"] and (values["adopt"] or values.keys() & {"replay", "baseline", "audit"}):
+        raise SettingError(
+            "--claims-plan plans an ordinary job, so it cannot go with adoption, an audit, a "
+            "replay or a baseline."
         )
     return Options(**values)
 

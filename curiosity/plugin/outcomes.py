@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from curiosity.errors import BudgetExhausted, ClaimError, CuriosityError, DataError
-from curiosity.plugin import markers
+from curiosity.plugin import junit, markers
 from curiosity.plugin.session import Job
 from curiosity.record.schema import Claim, ClaimVerdict, Record
 from curiosity.text import printable
@@ -32,17 +32,6 @@ class Outcome:
     failure: BaseException | None = None  # what the test raises
     excuse: str | None = None  # the reason that makes the failure an xfail
     cannot_be_excused: bool = False  # not even by pytest's own xfail marker
-
-    @property
-    def properties(self) -> list[tuple[str, object]]:
-        """For JUnit XML. A second finding's names end in _2, and so on."""
-        (claim,) = self.record["claims"]
-        properties: list[tuple[str, object]] = [("claim_verdict", claim["verdict"])]
-        for number, finding in enumerate(claim["findings"], start=1):
-            suffix, values = f"_{number}" * (number > 1), dict(finding)
-            names = ("description", "estimate", "low", "high", "level", "seeds", "verdict")
-            properties += [(name + suffix, values[name]) for name in names]
-        return properties
 
 
 class ClaimHooks:
@@ -102,8 +91,10 @@ class ClaimHooks:
             vars(report).pop("wasxfail", None)
         elif outcome.excuse and not self._config.getoption("runxfail", False):
             report.outcome, report.wasxfail = "skipped", outcome.excuse
-        item.user_properties += outcome.properties
-        report.user_properties += outcome.properties
+        if junit.allows_test_properties(self._config):
+            properties = junit.properties_of(outcome.record["claims"][0])
+            item.user_properties += properties
+            report.user_properties += properties
         setattr(report, RECORD_ATTRIBUTE, json.dumps([outcome.record, self._job.runs_so_far()]))
         return report
 

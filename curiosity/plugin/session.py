@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TextIO, cast
 
 import pytest
-lazy import loky
 
 from curiosity.errors import SettingError
 from curiosity.plugin.options import read_options
@@ -26,6 +25,7 @@ lazy from curiosity.runs.store import DEFAULT_STORE
 lazy from curiosity.study.inquiry import Inquiry
 lazy from curiosity.study.readings import Readings
 lazy from curiosity.study.sources import ReplayedValues, TrainedValues
+lazy from curiosity.workers.resources import usable_cores
 
 _FRESH_SEEDS = 12
 _SHARED = "curiosity_job"
@@ -110,14 +110,14 @@ class Job:
 
     def runs_so_far(self) -> tuple[int, int, int, dict[str, str]] | None:
         """This process, the runs that it trained and reused, and why any were stale."""
-        if "_runner" not in vars(self):
+        if "runner" not in vars(self):
             return None
-        runner = self._runner
+        runner = self.runner
         return os.getpid(), runner.trained, runner.reused, runner.stale
 
     def pytest_sessionfinish(self) -> None:
-        if "_runner" in vars(self):
-            self._runner.close()
+        if "runner" in vars(self):
+            self.runner.close()
 
     def _job_behind(self, item: pytest.Item) -> tuple[str, JobRecord]:
         """The job that trained the claim's runs. In a replay, that is not this one."""
@@ -145,33 +145,32 @@ class Job:
             dirty=dirty,
             versions=machine.versions(),
             processor=machine.processor(),
-            cores=loky.cpu_count(),
-            workers=self._workers,
+            cores=usable_cores(),
+            workers=self.runner.workers,
             first_seed=self.first_seed,
             fixed_seeds=self.fixed_seeds,
         )
 
     @functools.cached_property
-    def _workers(self) -> int | None:
-        if self.options.workers or self.options.scheduler:
-            return self.options.workers
-        return max(1, loky.cpu_count() // self._xdist.get("workercount", 1))
-
-    @functools.cached_property
-    def _runner(self) -> Runner:
+    def runner(self) -> Runner:
         options = self.options
+        budget = 0 if options.plan else options.budget
         return Runner(
             options.store or self.config.rootpath / DEFAULT_STORE,
-            workers=self._workers,
+            workers=options.workers,
+            threads=options.threads,
+            gpus=options.gpus,
+            sharing=self._xdist.get("workercount", 1),
+            adopt=options.adopt,
             scheduler=options.scheduler,
-            budget=None if options.budget is None else self.started + options.budget - time.time(),
+            budget=None if budget is None else self.started + budget - time.time(),
             run_limit=options.run_limit,
             output=cast(TextIO, ProgressStream(self.config, self.is_xdist_worker)),
         )
 
     @functools.cached_property
     def _training(self) -> TrainedValues:
-        return TrainedValues(self._runner)
+        return TrainedValues(self.runner)
 
     @functools.cached_property
     def _replay(self) -> ReplayedValues:

@@ -13,7 +13,7 @@ from curiosity.nightly.baseline import describe_shift
 from curiosity.record.queries import advice, comparisons, group_verdicts, is_judged
 from curiosity.record.schema import BaselineRecord, Claim, Record
 from curiosity.study.finding import interval_text
-from curiosity.text import format_duration, format_level, printable
+from curiosity.text import aligned, format_duration, format_level, printable
 
 _COLOURS = {"supported": "green", "inconclusive": "yellow", "incomplete": "yellow"}
 _HEADINGS = ("verdict", "claim", "estimate [interval]", "region", "seeds")
@@ -44,10 +44,8 @@ def print_summary(
     terminal.section("claims")
     rows = [_HEADINGS, *(row for claim in record["claims"] for row in _rows(claim))]
     rows += [(v, f"{group['name']}, overall", "", "", "") for group, v in group_verdicts(record)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        _say(terminal, line.rstrip(), **({"bold": True} if row is _HEADINGS else _colour(row[0])))
+    for row, line in zip(rows, aligned(rows), strict=True):
+        _say(terminal, line, **({"bold": True} if row is _HEADINGS else _colour(row[0])))
     _say(terminal, "")
     for line in (*_settling(record), _totals(record)):
         _say(terminal, line)

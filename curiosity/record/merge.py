@@ -46,6 +46,8 @@ def add_arms(arms: dict[str, ArmRecord], more: Mapping[str, ArmRecord]) -> None:
         known, pooled = arms[key], arm.copy()
         pooled["runs"] = known["runs"] | arm["runs"]
         pooled["digests"] = known["digests"] | arm["digests"]
+        if adopted := {*known.get("adopted", ()), *arm.get("adopted", ())}:
+            pooled["adopted"] = sorted(adopted)
         pooled["metrics"] = known["metrics"] | {
             metric: pool_series(known["metrics"].get(metric), series)
             for metric, series in arm["metrics"].items()

@@ -39,6 +39,7 @@ class ArmRecord(TypedDict):
     runs: dict[str, tuple[float, float]]  # seed -> CPU seconds, wall seconds
     digests: dict[str, str]  # seed -> a digest of all the run's results
     metrics: dict[str, Series]  # by the metric's identity
+    adopted: NotRequired[list[int]]  # seeds trained before an edit, and kept by --claims-adopt
 
 
 class Read(TypedDict):

@@ -99,6 +99,15 @@ def _notices(record: Record) -> list[str]:
         )
     if record["mode"] == "nightly":
         notices.append(regression.notice(record))
+    if adopted := [
+        f"{text(arm['label'])} ({list_some([str(seed) for seed in arm['adopted']], 64)})"
+        for arm in record["arms"].values()
+        if "adopted" in arm
+    ]:
+        notices.append(
+            "**Adopted runs.** These seeds were trained before an edit, and kept because another "
+            f"seed, trained again, gave identical results: {'; '.join(sorted(adopted))}."
+        )
     claims = record["claims"]
     if unjudged := [text(claim["id"]) for claim in claims if not is_judged(claim)]:
         notices.append(f"**No verdict** on {count(len(unjudged), 'claim')}: {list_some(unjudged)}.")

@@ -72,7 +72,8 @@ def _rate(estimand: Estimand, samples: Sequence[Sample], level: float) -> Interv
 def _interquartile_mean(estimand: Estimand, samples: Sequence[Sample], level: float) -> Interval:
     (sample,), sampling = samples, estimand.sampling
     nominal = sampling.nominal(level, len(sample) // max(1, len(set(sample.tasks))))
-    return stratified.interquartile_mean(sample, sampling.paired, nominal)
+    limits = sampling.range if all(map(math.isfinite, sampling.range)) else None
+    return stratified.interquartile_mean(sample, sampling.paired, nominal, limits)
 
 
 def _improvement(estimand: Estimand, samples: Sequence[Sample], level: float) -> Interval:

@@ -4,6 +4,7 @@ The Mann–Whitney test is exact when the arms have one shape, and Brunner and M
 different shapes but needs more seeds. Each interval here is the wider of the two.
 """
 
+import functools
 import itertools
 import math
 from functools import lru_cache
@@ -33,19 +34,25 @@ class _Pairs:
         if self.count <= _MOST_LISTED_PAIRS:
             self._listed = np.sort(np.subtract.outer(first, second), axis=None)
 
+    @functools.cached_property
+    def _distinct(self) -> tuple[Values, Values]:
+        values, counts = np.unique(self.first, return_counts=True)
+        return values, counts.astype(float)
+
     def ranked(self, rank: int) -> float:
-        """The difference with `rank` others before it."""
+        """The difference with `rank` others before it. Among millions, a near neighbour will do."""
         if self._listed is not None:
             return float(self._listed[rank])
-        (ours, counts), theirs = np.unique(self.first, return_counts=True), self.second
+        (ours, counts), theirs = self._distinct, self.second
         lowest, highest = ours[0] - theirs[-1], ours[-1] - theirs[0]
         slack = 4 * self._rounding or 1.0
+        precision = slack + 1e-6 * max(map(normal_deviation, (self.first, self.second)))
 
         def excess(shift: float) -> float:
             return self.count - float(counts @ theirs.searchsorted(ours - shift)) - rank - 0.5
 
         near = scipy.optimize.brentq(
-            excess, lowest - slack, highest + slack, xtol=slack, maxiter=500
+            excess, lowest - slack, highest + slack, xtol=precision, maxiter=500
         )
         places = theirs.searchsorted(ours - near)
         around = np.concatenate([ours - theirs.take(places + k, mode="clip") for k in (-1, 0)])

@@ -13,7 +13,7 @@ from curiosity.stats.interval import Interval, too_few_seeds
 from curiosity.stats.middle_half import assumes_a_bound, middle_mean_band, runs_needed, winsorised
 from curiosity.stats.rates import clopper_pearson
 from curiosity.stats.sample import Sample, Values
-from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Strata, unit_of
+from curiosity.stats.strata import FEWEST_SEEDS, UNSEEN_DEVIATIONS, Limits, Strata, unit_of
 from curiosity.stats.student import MeanAndError, independent_sum, mean_of, t_quantile
 from curiosity.stats.task_scales import differing_scales
 from curiosity.text import list_some
@@ -30,7 +30,9 @@ _BOUND = (
 _MOST_FLIPS = 1.5
 
 
-def interquartile_mean(sample: Sample, paired: bool, level: float) -> Interval:
+def interquartile_mean(
+    sample: Sample, paired: bool, level: float, limits: Limits = None
+) -> Interval:
     """The mean of the middle half of all runs, with every task weighing the same."""
     tasks = _by_task(sample)
     if difference := differing_scales(tasks):
@@ -41,13 +43,15 @@ def interquartile_mean(sample: Sample, paired: bool, level: float) -> Interval:
             "function, or add it as a column of the results. `curiosity aggregate --normalise` "
             "does so for a file, and probability_of_improvement needs no common scale."
         )
-    return pooled_middle_mean(list(tasks.values()), paired, level)
+    return pooled_middle_mean(list(tasks.values()), paired, level, limits)
 
 
-def pooled_middle_mean(tasks: Sequence[Values], paired: bool, level: float) -> Interval:
+def pooled_middle_mean(
+    tasks: Sequence[Values], paired: bool, level: float, limits: Limits = None
+) -> Interval:
     """The interquartile mean of tasks that are known to share a scale."""
     scores, strata = np.concatenate(tasks), Strata.of(tasks, paired)
-    estimate, low, high = map(float, middle_mean_band(scores, strata, level))
+    estimate, low, high = map(float, middle_mean_band(scores, strata, level, limits))
     seeds, unit, spread = strata.seeds, unit_of(scores).item(), math.nan
     if seeds >= FEWEST_SEEDS:
         spread = 2 * unit * float(strata.error(winsorised(scores / unit, strata))[0]) * seeds**0.5
@@ -57,7 +61,7 @@ def pooled_middle_mean(tasks: Sequence[Values], paired: bool, level: float) -> I
         if len(tasks) > 1 and seeds < FEWEST_SEEDS:
             needed = FEWEST_SEEDS
         return too_few_seeds(estimate, level, IQM_METHOD, seeds, needed, spread)
-    notes = (_BOUND,) if assumes_a_bound(scores / unit, strata, level) else ()
+    notes = (_BOUND,) if not limits and assumes_a_bound(scores / unit, strata, level) else ()
     return Interval(estimate, low, high, level, IQM_METHOD, seeds, notes, spread)
 
 

@@ -106,6 +106,8 @@ class Readings:
 
 
 def check_numbers(metric: Metric, column: Column) -> None:
+    if set(map(type, column.values)) == {float} and not math.isnan(sum(column.values)):
+        return  # a file may hold a million runs
     for seed, value in zip(column.seeds, column.values, strict=True):
         if isinstance(value, list | np.ndarray):
             reason = "the value is an array. Give a function that reduces it to one number."

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from curiosity.study.readings import AnyArm
-from curiosity.study.sources import WHOLE_NUMBERS, Column, digests_of
+from curiosity.study.sources import Column, digests_of
+from curiosity.workers.returned import WHOLE_NUMBERS
 
 # Counts, and shares of up to so many episodes or states, can tie honestly.
 _LARGEST_DENOMINATOR = 1000

@@ -1,13 +1,9 @@
 """Where per-seed values come from: training, a result file, or a replayed `claims.json`."""
 
-import hashlib
 import itertools
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
-
-import numpy as np
 
 from curiosity.arm import Arm
 from curiosity.errors import ReplayError
@@ -20,13 +16,7 @@ from curiosity.results.recorded_arm import RecordedArm
 from curiosity.runs.request import Run
 from curiosity.runs.runner import Runner
 from curiosity.study.metric import Metric
-
-WHOLE_NUMBERS = "#"
-"""Starts the digest of results that are all whole numbers, which can be equal by chance."""
-
-# A result with one of these words in its name differs between runs that did the very same thing.
-_INCIDENTAL = {"cpu", "duration", "elapsed", "fps", "pid", "runtime", "seconds", "secs", "seed"}
-_INCIDENTAL |= {"sps", "time", "timestamp", "wall", "walltime"}
+from curiosity.workers.returned import results_digest
 
 
 @dataclass(frozen=True)
@@ -110,9 +100,11 @@ class TrainedValues:
             function=description["function"],
             settings=description["settings"],
             runs={str(r.seed): (round(r.cpu_seconds, 3), round(r.wall_seconds, 3)) for r in runs},
-            digests={str(run.seed): _results_digest(run.results) for run in runs},
+            digests={str(run.seed): results_digest(run.results) for run in runs},
             metrics={metric.id: series},
         )
+        if adopted := [run.seed for run in runs if run.adopted]:
+            record["adopted"] = adopted
         # Merged reports pool the seeds of one key, so other code must give another key.
         edition = digest([runs[0].edition, processor()])[:8]
         return Column(f"{arm.id}-{edition}", record)
@@ -213,19 +205,5 @@ def file_column(metric: Metric, arm: RecordedArm) -> Column:
 def digests_of(arm: Arm | RecordedArm, column: Column) -> list[str]:
     """A digest of each run's whole results, by which identical runs are noticed."""
     if isinstance(arm, RecordedArm):
-        return [_results_digest(results) for results in arm.results()]
+        return [results_digest(results) for results in arm.results()]
     return [column.arm["digests"][str(seed)] for seed in column.seeds]
-
-
-def _results_digest(results: Mapping[str, Any]) -> str:
-    hasher, whole = hashlib.sha256(), True
-    for name, value in sorted(results.items()):
-        if not _INCIDENTAL.isdisjoint(re.split("[^a-z]+", name.lower())):
-            continue
-        if isinstance(value, np.ndarray):
-            hasher.update(name.encode() + value.tobytes())
-            whole = whole and (value.dtype.kind != "f" or not (value > np.floor(value)).any())
-        else:
-            hasher.update(repr((name, value)).encode())
-            whole = whole and not (isinstance(value, float) and value % 1 > 0)
-    return WHOLE_NUMBERS * whole + hasher.hexdigest()[:10]

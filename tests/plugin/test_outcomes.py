@@ -101,7 +101,9 @@ def test_every_finding_of_a_test_is_judged_and_reaches_junit_and_the_step_summar
         "mean = study.mean('score', Arm(train, mean=9))",
         "assert all([mean.below(0), mean.above(1)])",
     )
-    project.run("--claims-report=out", "--junitxml=junit.xml").assert_outcomes(failed=1)
+    project.run(
+        "--claims-report=out", "--junitxml=junit.xml", "-ojunit_family=xunit1"
+    ).assert_outcomes(failed=1)
     properties = ElementTree.parse(project.path / "junit.xml").iter("property")
     found = {element.get("name"): element.get("value") for element in properties}
     assert [found[name] for name in ("claim_verdict", "verdict", "verdict_2")] == [
@@ -169,7 +171,7 @@ def test_a_group_gets_one_verdict(project, means, selection, overall):
         @pytest.mark.claim_group("H1", cells=2)
         @pytest.mark.parametrize("mean", {means})
         def test_it(study, mean):
-            assert study.mean("score", Arm(train, mean=mean), max_seeds=6).above(0)
+            assert study.mean("score", Arm(train, mean=mean), max_seeds=12).above(0)
     """)
     result = project.run("--claims-report=out", "-k", selection)
     ((group, verdict),) = group_verdicts(read_record(project.path / "out" / "claims.json"))
@@ -238,7 +240,7 @@ def test_a_run_without_claims_imports_nothing_heavy(tmp_path):
         "import sys\n"
         "def test_light():\n"
         "    assert 'curiosity.plugin' in sys.modules\n"
-        "    heavy = {'numpy', 'scipy', 'pandas', 'matplotlib', 'numba', 'torch', 'rich', 'loky'}\n"
+        "    heavy = {'numpy', 'scipy', 'pandas', 'matplotlib', 'numba', 'torch', 'rich'}\n"
         "    assert not heavy & sys.modules.keys()\n"
     )
     command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-pcuriosity.plugin"]

@@ -25,6 +25,7 @@ def test_a_replay_passes_with_the_same_verdicts(tmp_path):
     claims = read_record(RECORD)["claims"]
     results = tmp_path / "junit.xml"
     options = ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
+    options += ["-o", "junit_family=xunit1"]
     subprocess.run([sys.executable, "-m", "pytest", *options], cwd=ROOT, check=True)
     replayed = {
         case.get("name"): case.find(".//property[@name='claim_verdict']").get("value")
