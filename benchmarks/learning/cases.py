@@ -19,6 +19,7 @@ def _case(protocol: str, *peers: str, **changes: Any) -> Case:
 
 
 _PEERS = "torch", "stable_baselines3"
+_SMALL_DQN = {"hidden": (64, 64), "stream": 32, "batch": 64}
 GROUPS = {
     "maze": [_case(name, "torch") for name in ("maze-ppo", "maze-rnd", "maze-icm")],
     "ppo": [
@@ -41,6 +42,10 @@ GROUPS = {
         _case("snake-dqn-icm-20x20-dense", games=300),
         _case("snake-ppo-icm-5x5-pure_sparse", games=2000),
         _case("snake-ppo-icm-20x20-dense", steering="repaired", games=1000),
+    ],
+    "gymnasium": [
+        _case("snake-dqn-8x8-dense", env="CartPole-v1", games=None, steps=20_000, **_SMALL_DQN),
+        _case("snake-ppo-8x8-dense", env="CartPole-v1", games=None, steps=100_000),
     ],
     "long": [
         _case("maze-ppo", steps=3_000_000),

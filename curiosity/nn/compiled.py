@@ -80,11 +80,18 @@ def inlined[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 def method_caller(method: str) -> Callable[..., Any]:
     """A function that calls this method of its first argument, in Python or in a kernel.
 
-    In a kernel, that argument is a named tuple whose method is itself a kernel.
+    In a kernel, that argument is a named tuple whose method is itself a kernel. Such a method must
+    always get the same types: they are read once, since that costs more than most steps.
     """
+    entries: dict[type, Callable[..., Any]] = {}
 
     def call(instance: Any, *arguments: Any) -> Any:
-        return getattr(instance, method)(*arguments)
+        if not isinstance(instance, tuple):
+            return getattr(instance, method)(*arguments)
+        if (kind := type(instance)) not in entries:
+            signature = tuple(map(numba.typeof, (instance, *arguments)))
+            entries[kind] = inspect.getattr_static(kind, method).compile(signature)
+        return entries[kind](instance, *arguments)
 
     @overload(call, jit_options=_OPTIONS, strict=False)
     def resolve(instance: Any, *arguments: Any) -> Callable[..., Any]:
