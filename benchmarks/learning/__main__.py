@@ -6,12 +6,15 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmarks.learning.cases import GROUPS, Case
+from benchmarks.learning.timing import Cost
 lazy from benchmarks.learning import rivals
 
 _HERE = Path(__file__).parent
@@ -31,10 +34,16 @@ def against_checkout(case: Case, run: dict[str, Any], seed: int, checkout: Path)
     return f"{checkout.name} {ratio:.2f}, with {results}"
 
 
+def cost_of(rival: str, case: Case) -> Cost:
+    return rivals.COSTS[rival](case)
+
+
 def against_rival(case: Case, run: dict[str, Any], rival: str) -> str:
     if not importlib.util.find_spec(rival):
         return f"{rival} is not installed"
-    cost = rivals.COSTS[rival](case)
+    # A child's peak memory starts from its parent's, so this process must never load torch.
+    with ProcessPoolExecutor(1, get_context("spawn")) as other_process:
+        cost = other_process.submit(cost_of, rival, case).result()
     return f"{rival} {cost.of(run['steps'], run['games']) / run['seconds']:.1f}"
 
 

@@ -43,6 +43,10 @@ GROUPS = {
         _case("snake-ppo-icm-5x5-pure_sparse", games=2000),
         _case("snake-ppo-icm-20x20-dense", steering="repaired", games=1000),
     ],
+    "short": [
+        _case("snake-early-unmasked", games=6000),
+        _case("snake-oversampling-masked", games=500),
+    ],
     "gymnasium": [
         _case("snake-dqn-8x8-dense", env="CartPole-v1", games=None, steps=20_000, **_SMALL_DQN),
         _case("snake-ppo-8x8-dense", env="CartPole-v1", games=None, steps=100_000),
