@@ -1,17 +1,21 @@
 """An arm: a training function with its settings."""
 
 import annotationlib
+import contextlib
 import copy
 import functools
 import inspect
 import json
 import os
 import reprlib
-from collections.abc import Callable, Mapping
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from curiosity.command import Command
 from curiosity.errors import SettingError, suggest
 from curiosity.keys.modules import project_root
 from curiosity.keys.values import (
@@ -22,6 +26,7 @@ from curiosity.keys.values import (
     qualified_name,
 )
 
+FOLDER_VARIABLE = "CURIOSITY_RUN_FOLDER"
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 # An annotation may name a type that is imported only for a type checker.
 _signature = functools.partial(inspect.signature, annotation_format=annotationlib.Format.STRING)
@@ -51,13 +56,26 @@ class Arm:
         self._description = json.dumps(self._build_description())
         self._id = arm_id(self.describe())
 
+    @classmethod
+    def command(cls, template: str, /, **settings: Any) -> Arm:
+        """A program as an arm, such as `"python ppo.py --seed {seed} --lr {lr}"`.
+
+        No shell runs it. `{folder}` is the run's own folder. Its results are the logs that it
+        writes, and its last line of output if that is a JSON object.
+        """
+        command = Command(template, sys._getframe(1).f_globals.get("__name__", "__main__"))
+        command.check(settings)
+        return cls(command, **settings)
+
     @property
     def function(self) -> Callable[..., Any]:
         return self._function
 
     @property
     def module(self) -> str:
-        """The name of the module that defines the function."""
+        """The name of the module that defines the function, or that gave the command."""
+        if isinstance(self._function, Command):
+            return self._function.module
         return module_of(definition_of(self._function))
 
     @property
@@ -84,6 +102,9 @@ class Arm:
         if self._label is not None:
             return self._label
         settings = ", ".join(f"{name}={_short(value)}" for name, value in self._settings.items())
+        if isinstance(self._function, Command):
+            text = self.describe()["function"].replace("<project>/", "")
+            return f"{text} ({settings})" if settings else text
         return f"{definition_of(self._function).__name__}({settings})"
 
     def named(self, label: str) -> Arm:
@@ -108,7 +129,13 @@ class Arm:
     def _build_description(self) -> dict[str, Any]:
         definition = definition_of(self._function)
         describer = Describer(project_root(self.module))
-        function = describer.describe(self._function)
+        if isinstance(self._function, Command):
+            function = " ".join(
+                repr(word) if word.split() != [word] else word
+                for word in describer.describe(self._function.words)
+            )
+        else:
+            function = describer.describe(self._function)
         description = {"function": function, "settings": describer.describe(self._resolved)}
         if not isinstance(function, str):  # a closure, bound method or callable object
             description |= {"function": qualified_name(definition), "bound": function}
@@ -116,7 +143,8 @@ class Arm:
 
     def __call__(self, seed: int) -> Any:
         """Train one seed in this process, without the store. Handy in a debugger."""
-        return self._function(seed=seed, **copy.deepcopy(self._settings))
+        with _temporary_run_folder():
+            return self._function(seed=seed, **copy.deepcopy(self._settings))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Arm):
@@ -132,6 +160,28 @@ class Arm:
 
     def __repr__(self) -> str:
         return f"<Arm {self.label}>"
+
+
+def run_folder() -> Path:
+    """The folder of the run that calls this, for its checkpoints and logs.
+
+    It starts empty, unless the run was interrupted, and it is kept with the stored run.
+    """
+    if FOLDER_VARIABLE not in os.environ:
+        raise SettingError(
+            "Only a run has a folder. Call run_folder() inside the arm's function, and to try "
+            "that function by hand, call the arm: Arm(train)(seed=0)."
+        )
+    return Path(os.environ[FOLDER_VARIABLE])
+
+
+@contextlib.contextmanager
+def _temporary_run_folder() -> Iterator[None]:
+    with contextlib.ExitStack() as undo:
+        if FOLDER_VARIABLE not in os.environ:  # a run that calls an arm shares its folder
+            os.environ[FOLDER_VARIABLE] = undo.enter_context(tempfile.TemporaryDirectory())
+            undo.callback(os.environ.pop, FOLDER_VARIABLE, None)
+        yield
 
 
 def _check_settings(function: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """An arm's fingerprint: what this process hands to its runs. What they then read is recorded."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from curiosity.arm import Arm
@@ -26,8 +27,12 @@ class Fingerprint:
     inputs: dict[str, str]  # and of each declared input
 
     def key(self, seed: int) -> str:
-        # The values of patched variables are recorded with the run, which keeps them private.
-        return digest([self.digest, sorted(self.patches.variables), seed])[:32]
+        return run_key(self.digest, self.patches.variables, seed)
+
+
+def run_key(fingerprint: str, patched_variables: Iterable[str], seed: int) -> str:
+    # The values of patched variables are recorded with the run, which keeps them private.
+    return digest([fingerprint, sorted(patched_variables), seed])[:32]
 
 
 def fingerprint(arm: Arm) -> Fingerprint:

@@ -1,6 +1,8 @@
 """What a store holds, and which of it can no longer be used. Imports no user code."""
 
+import contextlib
 import functools
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,8 +16,9 @@ from curiosity.keys.reads import Present, from_json
 from curiosity.keys.syntax import parse_source
 from curiosity.runs import runfile
 from curiosity.runs.store import RUN_FILE, Store
+from curiosity.workers.attempt import ABOUT, FOLDERS, JOURNAL, WRITERS, remove_attempt
 
-State = Literal["current", "unknown", "stale", "damaged", "leftover"]
+State = Literal["current", "unknown", "unfinished", "stale", "damaged", "leftover"]
 PRUNED: tuple[State, ...] = ("stale", "damaged", "leftover")
 
 _LEFTOVER = re.compile(r"\.([0-9a-f]{32})\.(?:lock|run\.[0-9a-f]{8}\.partial)")
@@ -29,6 +32,7 @@ class Entry:
     state: State
     reason: str = ""
     header: dict[str, Any] | None = None
+    folder: Path | None = None  # with the run's files and output; counted in `size`
 
 
 def inventory(store: Store) -> list[Entry]:
@@ -44,17 +48,62 @@ def inventory(store: Store) -> list[Entry]:
                 continue
             entries += [entry] if entry else []
     _mark_superseded(entries)
-    return entries
+    return entries + _share_out_folders(store, entries)
+
+
+def _share_out_folders(store: Store, entries: list[Entry]) -> list[Entry]:
+    """Give each folder to one run, and return entries for those that have none."""
+    owners: dict[str | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        owners[(entry.header or {}).get("folder")].append(entry)
+    unowned = []
+    for about in sorted(store.folder.glob(f"{FOLDERS}/{'[0-9a-f]' * 32}/*/{ABOUT}")):
+        folder = about.parent
+        with contextlib.suppress(FileNotFoundError, ValueError):  # a job is at work on it
+            if folder.is_symlink() or folder.parent.is_symlink():
+                continue
+            size = sum(
+                (at / name).lstat().st_size for at, _, names in folder.walk() for name in names
+            )
+            if runs := owners.get(folder.relative_to(store.folder).as_posix()):
+                # An adopted run shares its folder with the stale one that it was.
+                owner = min(
+                    runs, key=lambda run: (run.state in PRUNED, "adopted" not in (run.header or {}))
+                )
+                owner.folder, owner.size = folder, owner.size + size
+                continue
+            header = json.loads(about.read_bytes()) | {"fingerprint": "", "cpu_seconds": 0.0}
+            entry = Entry(
+                folder, folder.parent.name, size, "leftover", "its run is gone", header, folder
+            )
+            if (folder / JOURNAL).exists():
+                entry.state, entry.reason = "unfinished", "under way, interrupted or failed"
+            unowned.append(entry)
+    return unowned
 
 
 def remove(store: Store, entry: Entry) -> bool:
-    """Delete an entry's file, unless a job is training that run right now."""
+    """Delete an entry's file and folder, unless a job is training that run right now."""
     lock = store.lock(entry.key)
     if lock is None:
         return False
-    entry.path.unlink(missing_ok=True)
-    lock.release()
+    try:
+        if entry.path != entry.folder:
+            entry.path.unlink(missing_ok=True)
+        elif _has_been_stored(store, entry):
+            return False
+        if entry.folder:
+            remove_attempt(entry.folder)
+    finally:
+        lock.release()
     return True
+
+
+def _has_been_stored(store: Store, entry: Entry) -> bool:
+    with contextlib.suppress(runfile.Damaged):
+        if stored := store.read(entry.key):
+            return stored[0].get("folder") == entry.path.relative_to(store.folder).as_posix()
+    return False
 
 
 def remove_unused_notes(store: Store, kept: list[Entry]) -> None:
@@ -62,6 +111,11 @@ def remove_unused_notes(store: Store, kept: list[Entry]) -> None:
     for note in store.note_path("").parent.glob("[0-9a-f]" * 16 + ".json"):
         if note.stem not in arms:
             note.unlink(missing_ok=True)
+    for mark in store.folder.glob(f"{WRITERS}/{'[0-9a-f]' * 64}/{'[0-9a-f]' * 16}-*"):
+        if mark.name.partition("-")[0] not in arms:
+            mark.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                mark.parent.rmdir()
 
 
 def _examine(store: Store, path: Path, key: str, judge: _Judge) -> Entry | None:

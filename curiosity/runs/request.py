@@ -24,7 +24,7 @@ from curiosity.workers.returned import Results
 from curiosity.workers.task import Task, pack
 from curiosity.workers.worker import Trained
 
-_FACTS = ("finished", "cpu_seconds", "wall_seconds", "adopted")  # they outlive an adoption
+_FACTS = ("finished", "cpu_seconds", "wall_seconds", "folder", "adopted")  # adoption keeps them
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class KeyedArm:
 
     @functools.cached_property
     def task(self) -> Task:
-        return pack(self.arm, self.fingerprint, self._threads)
+        return pack(self.arm, self.fingerprint, str(self.store.folder), self._threads)
 
     def reading(self, header: dict[str, Any]) -> Reading:
         if header["reading"] not in self.readings:
@@ -152,6 +152,7 @@ class RunRequest:
             "finished": time.time(),
             "cpu_seconds": outcome.cpu_seconds,
             "wall_seconds": outcome.wall_seconds,
+            "folder": outcome.folder,
         }
         return self._write(facts, reads, outcome.results)
 

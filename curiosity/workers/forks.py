@@ -17,6 +17,7 @@ from pathlib import Path
 from curiosity.errors import CuriosityError
 from curiosity.keys.libraries import library_versions
 from curiosity.keys.variables import fixed_variables
+from curiosity.workers.attempt import end_of_output
 from curiosity.workers.task import Task
 from curiosity.workers.worker import Trained
 
@@ -49,12 +50,18 @@ class Fork:
             socket.send_fds(control, [b"."], [channel.fileno(), lifeline.fileno()])
 
     def train(self, task: Task, seed: int) -> Trained | CuriosityError:
+        output = None
         try:
             self._channel.send((task, seed))
-            while isinstance(outcome := self._channel.recv(), int):
-                self.training_since = time.monotonic()
+            while not isinstance(outcome := self._channel.recv(), Trained | CuriosityError):
+                if outcome is None:
+                    self.training_since = time.monotonic()
+                else:
+                    output = outcome
         except EOFError, OSError:
-            raise ForkDied(f"The run's process ended with exit code {self.end()}.") from None
+            raise ForkDied(
+                f"The run's process ended with exit code {self.end()}.{end_of_output(output)}"
+            ) from None
         finally:
             self._channel.close()
         self.training_since = math.inf

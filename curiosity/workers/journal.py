@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import hashlib
 import importlib.util
 import json
 import os
@@ -27,6 +28,7 @@ _ENVIRON_FILES = ("<frozen os>", "<frozen _collections_abc>", os.__file__, __fil
 _MONITORING_TOOL = 4
 _LONGEST_SCRIPT = 100_000
 _WORD = r"[\w./+@-]+"
+WRITER = "CURIOSITY_RUN_WRITER"  # set for a command: the folder of marks, then the run's own name
 _stat, _getcwd = os.stat, os.getcwd
 
 
@@ -37,6 +39,14 @@ def stamp_of(path: str) -> list[int] | None:
     except OSError:
         return None
     return [status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode]
+
+
+def writer_mark(path: str) -> str:
+    """The file by which a command's run lets others know that it writes to `path`."""
+    folder, name = os.path.split(os.environ[WRITER])
+    return os.path.join(
+        folder, hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest(), name
+    )
 
 
 def is_installed(file: str) -> bool:
@@ -81,10 +91,10 @@ class Journal:
             "os.symlink": lambda _, path, *__: self._path("wrote", path),
             "os.putenv": lambda name, _: self.note("set", os.fsdecode(name)),
             "os.unsetenv": lambda name: self.note("set", os.fsdecode(name)),
-            "os.system": lambda command: self._started("sh", ["sh", command]),
-            "os.exec": lambda program, words, _: self._started(program, words),
-            "os.posix_spawn": lambda program, words, _: self._started(program, words),
-            "subprocess.Popen": lambda program, words, cwd, _: self._started(program, words, cwd),
+            "os.system": lambda command: self.started("sh", ["sh", command]),
+            "os.exec": lambda program, words, _: self.started(program, words),
+            "os.posix_spawn": lambda program, words, _: self.started(program, words),
+            "subprocess.Popen": lambda program, words, cwd, _: self.started(program, words, cwd),
             "import": lambda _, file, *__: self._code(file) if file else None,
             "ctypes.dlopen": lambda name: self._path("read", name) if "/" in str(name) else None,
             "sqlite3.connect": self._connected,
@@ -106,7 +116,7 @@ class Journal:
 
         def called(code: CodeType, _: int) -> Any:
             if not is_installed(code.co_filename):
-                with self.paused():
+                with self.paused(), contextlib.suppress(FileNotFoundError):
                     self.note("called", code.co_qualname, code.co_filename)
             return sys.monitoring.DISABLE
 
@@ -156,14 +166,15 @@ class Journal:
 
     def _handle(self, handler: Callable[..., None], /, *arguments: Any, **keywords: Any) -> None:
         if not getattr(self._thread, "paused", False):
-            with self.paused(), contextlib.suppress(ValueError):  # a path that the call will refuse
+            # A path that the call will refuse, or the journal of a run that has finished.
+            with self.paused(), contextlib.suppress(ValueError, FileNotFoundError):
                 handler(*arguments, **keywords)
 
     def _path(self, event: str, given: Any, detail: Callable[[str], Any] = stamp_of) -> None:
         if not isinstance(given, (str, bytes, os.PathLike)):
             return
         path, asker = os.fsdecode(given), _asker()
-        if event in ("wrote", "made", "removed"):
+        if event in ("wrote", "extended", "made", "removed"):
             asker = asker or "library"
         if asker in (None, "import") or is_installed(path):
             return
@@ -171,6 +182,14 @@ class Journal:
         path = os.path.join(_getcwd(), path)
         if (event, path, asker) not in self._noted:
             self.note(event, path, asker, [is_relative, detail(path)])
+            if event == "wrote" and WRITER in os.environ:
+                self._mark(path)
+
+    def _mark(self, path: str) -> None:
+        if not path.startswith((os.path.dirname(self._file) + os.sep, "/dev/")):
+            os.makedirs(os.path.dirname(writer_mark(path)), exist_ok=True)
+            with open(writer_mark(path), "wb") as mark:
+                mark.write(os.fsencode(path))
 
     def _opened(self, path: Any, mode: str | None, flags: int) -> None:
         if isinstance(path, int):
@@ -182,6 +201,8 @@ class Journal:
         creates = flags & os.O_CREAT and not os.path.exists(path)
         if not (flags & (os.O_WRONLY | os.O_TRUNC) or creates or os.path.isdir(path)):
             self._path("read", path)
+        if writes and not flags & os.O_TRUNC and os.path.isfile(path) and _stat(path).st_size:
+            self._path("extended", path)
         if writes:
             self._path("wrote", path)
 
@@ -189,7 +210,8 @@ class Journal:
         for folder in _LIBRARY_FOLDERS:
             if folder in file and not file.startswith(_PACKAGE):
                 below = file.rpartition(folder)[2].removeprefix("__pycache__/")
-                self.note("library", below.partition("/")[0].partition(".")[0])
+                package = below.partition("/")[0].partition(".")[0]
+                self.note("library", package, file.rpartition(folder)[0] + folder[:-1])
                 return
         if file.startswith(_STANDARD) or _asker() is None:
             return
@@ -219,9 +241,11 @@ class Journal:
         if path not in ("", ":memory:"):
             self._path("connected" if os.path.exists(path) else "wrote", path)
 
-    def _started(self, program: Any, words: Any, folder: Any = None) -> None:
-        self.note("started", os.fsdecode(program), _asker())
-        if _asker() == "user":
+    def started(self, program: Any, words: Any, folder: Any = None, asker: Any = None) -> None:
+        asker = asker or _asker()
+        os.utime(self._file)  # for the time by the file system's clock
+        self.note("started", os.fsdecode(program), asker, _stat(self._file).st_ctime_ns)
+        if asker == "user":
             words = [os.fsdecode(word) for word in [program, *words]]
             self._script(" ".join(words), words, os.fsdecode(folder or ""), set())
 

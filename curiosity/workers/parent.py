@@ -14,7 +14,6 @@ import os
 import signal
 import socket
 import sys
-import tempfile
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -32,7 +31,6 @@ _POLL_SECONDS = 0.2
 class _Child:
     process: Any
     lifeline: Connection  # its closing ends the run; the run's exit code is sent back on it
-    journal: str
 
 
 def serve() -> None:
@@ -59,7 +57,7 @@ def serve() -> None:
                     return
                 channel, lifeline = _connections(descriptors)
                 others = [control, lifeline, *(child.lifeline for child in children)]
-                children.append(_Child(*_fork(channel, lifeline, others, preloaded)))
+                children.append(_Child(_fork(channel, others, preloaded), lifeline))
     finally:
         while children:
             _end(children.pop(), children)
@@ -106,19 +104,15 @@ def _adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _fork(
-    channel: Connection, lifeline: Connection, others: list[Any], preloaded: Preloaded
-) -> tuple[Any, Connection, str]:
-    descriptor, journal = tempfile.mkstemp(prefix="curiosity-journal-")
-    os.close(descriptor)
+def _fork(channel: Connection, others: list[Any], preloaded: Preloaded) -> Any:
     context = multiprocessing.get_context("fork")
-    process = context.Process(target=_run, args=(channel, others, journal, preloaded))
+    process = context.Process(target=_run, args=(channel, others, preloaded))
     process.start()
     channel.close()
-    return process, lifeline, journal
+    return process
 
 
-def _run(channel: Connection, others: list[Any], journal: str, preloaded: Preloaded) -> None:
+def _run(channel: Connection, others: list[Any], preloaded: Preloaded) -> None:
     os.setpgid(0, 0)
     _adopt_orphans()
     for other in others:
@@ -130,7 +124,7 @@ def _run(channel: Connection, others: list[Any], journal: str, preloaded: Preloa
     except EOFError, OSError:  # stopped already
         return
     pid = os.getpid()
-    outcome = train(task, seed, journal, preloaded, lambda: channel.send(pid))
+    outcome = train(task, seed, preloaded, channel.send)
     if os.getpid() != pid:  # a fork that the function made, and let return
         os._exit(0)
     for thing in gc.get_objects():  # a forked process ends without closing its files
@@ -154,8 +148,6 @@ def _end(child: _Child, others: list[_Child]) -> None:
             with contextlib.suppress(psutil.Error):
                 orphan.kill()
                 orphan.wait()
-    with contextlib.suppress(OSError):
-        os.unlink(child.journal)
     with contextlib.suppress(OSError):
         child.lifeline.send(child.process.exitcode)
     child.lifeline.close()

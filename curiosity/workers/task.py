@@ -17,6 +17,7 @@ from typing import Any
 import cloudpickle
 
 from curiosity.arm import Arm
+from curiosity.command import Command
 from curiosity.errors import SettingError
 from curiosity.keys.fingerprint import Fingerprint
 from curiosity.keys.libraries import PYTHON, library_versions
@@ -38,6 +39,9 @@ _CachedFunction = type(functools.cache(len))
 
 @dataclass(frozen=True)
 class Task:
+    arm: dict[str, str]  # its id and label
+    digest: str  # of its fingerprint
+    store: str
     root: str
     folder: str
     variables: dict[str, str | None]  # the patched ones; None if unset
@@ -54,8 +58,12 @@ class Task:
     threads: int
     device: str | None = None  # for CUDA_VISIBLE_DEVICES
 
+    @property
+    def local_root(self) -> str:
+        return self.root if os.path.isdir(self.root) else os.getcwd()
 
-def pack(arm: Arm, fingerprint: Fingerprint, threads: int = 1) -> Task:
+
+def pack(arm: Arm, fingerprint: Fingerprint, store: str, threads: int = 1) -> Task:
     reach, patches = fingerprint.reach, fingerprint.patches
     named = [code for code in reach.sent_by_name if module_of(code) not in reach.imported_late]
     with _sent_by_value(reach.sent_modules):
@@ -79,7 +87,12 @@ def pack(arm: Arm, fingerprint: Fingerprint, threads: int = 1) -> Task:
     libraries = library_versions(
         n.partition(".")[0] for n in imports if locate(n).kind == "library"
     )
+    if isinstance(arm.function, Command):  # only to read its logs, so their versions do not count
+        imports = ("curiosity.results.reading", "curiosity.results.event_records")
     return Task(
+        arm={"id": arm.id, "label": arm.label},
+        digest=fingerprint.digest,
+        store=store,
         root=fingerprint.root,
         folder=os.getcwd(),
         variables={name: os.environ.get(name) for name in sorted(patches.variables)},

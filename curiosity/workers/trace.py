@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 import re
 import stat
@@ -48,21 +49,25 @@ class Footprint:
 
 
 class Tracer:
-    def __init__(self, root: str, strings: Iterable[str], variables: Iterable[str]) -> None:
-        """Made as a run starts, with the strings in its code and its patched variables."""
+    def __init__(
+        self, root: str, strings: Iterable[str], variables: Iterable[str], own: str
+    ) -> None:
+        """Made as a run starts, with its code's strings, its patched variables and its folder."""
+        self._own_folders = {Path(own), Path(own).resolve()}
+        self._search_path = {os.path.realpath(folder) for folder in sys.path}
         self._root, self._folder = root, os.getcwd()
         self._environment = dict(os.environ)
         self._strings = list(strings)
         self._trace = Footprint()
         self._found: dict[tuple[InputKind, str], str | None] = {}
-        self._written: set[str] = set()
+        self.written: dict[str, str] = {}  # whether "created", "replaced" or "extended" at first
         self._own: set[str] = set()  # written before it was read
         self._paths: list[tuple[str, str, str, bool, Any]] = []
         self._texts: dict[str, bytes] = {}
         self._called: dict[str, set[str]] = defaultdict(set)
         self._unwatched: set[str] = set()  # sources whose calls were not noted
         self._set_variables: set[str] = set()
-        self._has_started_programs = False
+        self._programs_began = math.inf  # what changed since may be their output, which is unseen
         self._began = 0
         for name in variables:
             self._variable(name, asked_by_user=True)
@@ -91,8 +96,9 @@ class Tracer:
 
     def _take(self, event: str, subject: str, asker: str, detail: Any) -> None:
         match event:
-            case "wrote" | "made" | "removed":
-                self._written.add(os.path.normpath(subject))
+            case "wrote" | "extended" | "made" | "removed":
+                how = event if event == "extended" else "replaced" if detail[1] else "created"
+                self.written.setdefault(os.path.normpath(subject), how)
             case "read" | "probed" | "listed" | "connected" | "named":
                 if self._is_written(subject):
                     self._own.add(os.path.normpath(subject))
@@ -104,8 +110,10 @@ class Tracer:
                     self._unwatched.add(os.path.normpath(subject))
             case "called":
                 self._called[os.path.normpath(os.path.join(self._folder, asker))].add(subject)
-            case "library":
+            case "library" if os.path.realpath(asker) in self._search_path:
                 self._trace.packages.add(subject)
+            case "library":  # of another Python, whose versions are in these names
+                self._found["listing", asker] = path_digest("listing", Path(asker))
             case "missed" if asker != "library":
                 self._missed(subject, detail)
             case "set":
@@ -119,14 +127,21 @@ class Tracer:
             case "cwd" if asker == "user":
                 self._depend_on_folder()
             case "started":
-                self._program(subject, asker)
+                self._program(subject, asker, detail)
 
     def _is_written(self, path: str) -> bool:
         place = Path(os.path.normpath(path))
-        return any(str(each) in self._written for each in (place, *place.parents))
+        return any(
+            str(each) in self.written or each in self._own_folders
+            for each in (place, *place.parents)
+        )
 
     def _has_written_in(self, folder: str) -> bool:
-        return any(path.startswith(folder + os.sep) for path in self._written)
+        return any(
+            path.startswith(folder + os.sep)
+            for path in self.written
+            if not any(map(Path(path).is_relative_to, self._own_folders))
+        )
 
     def _variable(self, name: str, *, asked_by_user: bool) -> None:
         if can_count(name, asked_by_user=asked_by_user):
@@ -143,9 +158,9 @@ class Tracer:
                 file = os.path.abspath(os.path.join(folder, last + ".py"))
                 self._paths.append(("probed", file, "user", False, None))
 
-    def _program(self, program: str, asker: str) -> None:
+    def _program(self, program: str, asker: str, began: int) -> None:
         if asker == "user" and not os.path.basename(program).startswith("python"):
-            self._has_started_programs = True  # whose writes are unseen
+            self._programs_began = min(self._programs_began, began)
             if "/" not in program:
                 self._found["program", program] = program_digest(program)
 
@@ -190,15 +205,14 @@ class Tracer:
     ) -> tuple[InputKind, str | None] | None:
         now, is_written = stamp_of(path), self._is_written(path)
         if then is None:  # looked for in vain; if it is there now, the run has probably made it
-            return (
-                None if is_written or (now and self._has_started_programs) else ("existence", None)
-            )
+            is_made = is_written or (now and now[0] >= self._programs_began)
+            return None if is_made else ("existence", None)
         if stat.S_ISDIR(then[-1]):
             if event == "named":
                 return self._named_folder(path)
             return ("existence", "folder") if asker == "user" and not is_written else None
         is_new = then[0] > self._began
-        if not stat.S_ISREG(then[-1]) or (is_new and (not now or self._has_started_programs)):
+        if not stat.S_ISREG(then[-1]) or (is_new and (not now or then[0] >= self._programs_began)):
             self._own.add(path)
             return None
         if event == "named" and (is_written or path in self._own or path in self._texts):
