@@ -49,7 +49,7 @@ from learner import train
 def test_score(study, bound):
     """The score is above the bound."""
     arm = Arm(train, seconds={seconds})
-    assert study.mean("score", arm, min_seeds={seeds}, max_seeds={seeds}).above(bound)
+    assert study.median("score", arm, min_seeds={seeds}, max_seeds={seeds}).above(bound)
 '''
 
 

@@ -22,6 +22,7 @@ lazy from curiosity.record.storage import read_record
 lazy from curiosity.report.record import record_in
 lazy from curiosity.runs.runner import Runner
 lazy from curiosity.runs.store import DEFAULT_STORE
+lazy from curiosity.study.forecast import PlanningRunner
 lazy from curiosity.study.inquiry import Inquiry
 lazy from curiosity.study.readings import Readings
 lazy from curiosity.study.sources import ReplayedValues, TrainedValues
@@ -154,8 +155,7 @@ class Job:
     @functools.cached_property
     def runner(self) -> Runner:
         options = self.options
-        budget = 0 if options.plan else options.budget
-        return Runner(
+        return (PlanningRunner if options.plan else Runner)(
             options.store or self.config.rootpath / DEFAULT_STORE,
             workers=options.workers,
             threads=options.threads,
@@ -163,7 +163,7 @@ class Job:
             sharing=self._xdist.get("workercount", 1),
             adopt=options.adopt,
             scheduler=options.scheduler,
-            budget=None if budget is None else self.started + budget - time.time(),
+            budget=None if options.budget is None else self.started + options.budget - time.time(),
             run_limit=options.run_limit,
             output=cast(TextIO, ProgressStream(self.config, self.is_xdist_worker)),
         )

@@ -102,16 +102,19 @@ class Runner:
         """The messages written so far, such as that a damaged run was retrained."""
         return self._voice.notices
 
+    def _keyed(self, arm: Arm) -> KeyedArm:
+        return KeyedArm(arm, self._store, self._threads)
+
     def survey(self, arm: Arm, seeds: Iterable[int]) -> Survey:
         """What the store has for these seeds. Trains nothing."""
-        return survey(KeyedArm(arm, self._store), map(operator.index, seeds))
+        return survey(self._keyed(arm), map(operator.index, seeds))
 
     def runs(
         self, arms: Sequence[Arm], seeds: Iterable[int], ahead: Iterable[int] = ()
     ) -> list[list[Run]]:
         """For each arm, its runs at `seeds`. Idle workers may start on the seeds `ahead`."""
         # Fingerprinted on every call, since a notebook's globals can change between two.
-        keyed_arms = [KeyedArm(arm, self._store, self._threads) for arm in arms]
+        keyed_arms = [self._keyed(arm) for arm in arms]
         seeds = [operator.index(seed) for seed in seeds]
         table = [[RunRequest(keyed, seed) for seed in seeds] for keyed in keyed_arms]
         requests = {

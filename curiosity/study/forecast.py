@@ -1,12 +1,15 @@
 """What a claim would train, found by judging it as far as the store reaches."""
 
 import contextlib
+import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curiosity import stats
 from curiosity.arm import Arm
 from curiosity.errors import BudgetExhausted
+from curiosity.keys.patches import active_patches
+from curiosity.runs.request import KeyedArm
 from curiosity.runs.runner import Runner
 from curiosity.study.finding import Finding
 from curiosity.study.inquiry import Inquiry
@@ -20,6 +23,19 @@ class Need(NamedTuple):
     arm: Arm
     least: Sequence[int]  # seeds
     most: Sequence[int]
+
+
+class PlanningRunner(Runner):
+    """Has no time to train. As nothing can change its store, it keys an unpatched arm only once."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        options["budget"] = 0
+        super().__init__(*arguments, **options)
+        self._keyed_once = functools.cache(super()._keyed)
+
+    def _keyed(self, arm: Arm) -> KeyedArm:
+        patches = active_patches()
+        return super()._keyed(arm) if patches.values or patches.variables else self._keyed_once(arm)
 
 
 class _StoredValues(TrainedValues):
