@@ -8,12 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 
-from curiosity.errors import (
-    RunError,
-    RunTimedOut,
-    SourceChanged,
-    WorkerDied,
-)
+from curiosity.errors import CuriosityError, RunError, RunTimedOut, SourceChanged, WorkerDied
 from curiosity.runs.request import Run, RunRequest
 from curiosity.runs.store import RunLock
 from curiosity.runs.tally import Tally
@@ -91,8 +86,20 @@ class Dispatcher:
                 self._start_ahead(ahead, missing, reserve=len(wanted))
             yield
             if missing:
-                self._collect(missing, found, waiting, patience=_TICK_SECONDS)
-                self._enforce_limit(missing)
+                with self._withdrawing_on_error():
+                    self._collect(missing, found, waiting, patience=_TICK_SECONDS)
+                    self._enforce_limit(missing)
+
+    @contextlib.contextmanager
+    def _withdrawing_on_error(self) -> Iterator[None]:
+        """The queued runs of a claim that has failed must not hold up the next claim."""
+        try:
+            yield
+        except CuriosityError:
+            for flight in list(self._flights.values()):
+                if self._workers.is_queued(flight.future):
+                    self._stop(flight)
+            raise
 
     def seconds_left(self, requests: list[RunRequest]) -> float | None:
         remaining = [self._seconds_to_go(request) for request in requests]
@@ -109,11 +116,11 @@ class Dispatcher:
     def _start_wanted(
         self, waiting: deque[RunRequest], missing: dict[str, RunRequest], found: dict[str, Run]
     ) -> None:
-        elsewhere = []
+        elsewhere, most = [], self._capacity + self._workers.backlog
         while waiting:
             request = waiting[0]
             if request.key in missing and request.key not in self._flights:
-                if len(self._flights) >= self._capacity and not self._make_room(missing):
+                if len(self._flights) >= most and not self._make_room(missing):
                     break
                 result = self._start(request)
                 if isinstance(result, Run):
@@ -123,6 +130,8 @@ class Dispatcher:
                     elsewhere.append(request)
             waiting.popleft()
         waiting.extend(elsewhere)
+        while missing and len(self._flights) > self._capacity and self._make_room(missing):
+            pass
 
     def _make_room(self, missing: dict[str, RunRequest]) -> bool:
         """Stop the unwanted run that has the longest to go."""
@@ -139,13 +148,15 @@ class Dispatcher:
     def _start_ahead(
         self, ahead: Iterator[RunRequest], missing: dict[str, RunRequest], reserve: int
     ) -> None:
-        # Where a run cannot be stopped, leave room for another request as large as this one.
-        most = self._capacity - (0 if self._workers.replaceable else reserve)
-        if self._workers.replaceable and not all(
+        if self._workers.replaceable and all(
             RESTART_SECONDS < self._tally.expected_seconds(request) < math.inf
             for request in missing.values()
         ):
-            return
+            most = self._capacity
+        elif self._workers.replaceable and not self._workers.backlog:
+            return  # this machine's cores are not spent on runs that may gain nothing
+        else:
+            most = self._capacity - reserve  # room for another request as large as this one
         while len(self._flights) < self._capacity and len(self._flights.keys() - missing) < most:
             request = next(ahead, None)
             if request is None:

@@ -4,13 +4,15 @@ import atexit
 import os
 import platform
 import time
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import AbstractContextManager, nullcontext
 from weakref import WeakKeyDictionary
 
 from curiosity.errors import CuriosityError, WorkerRefused
 from curiosity.keys.libraries import PYTHON
 from curiosity.keys.reads import Present
-from curiosity.workers.forks import Parents
+from curiosity.workers.forks import Fork, Parents
 from curiosity.workers.task import Task
 from curiosity.workers.worker import Trained
 
@@ -20,6 +22,8 @@ class Workers:
 
     # Whether `stop` frees a busy worker at once.
     replaceable = False
+    # How many wanted runs are submitted beyond those that can train at once.
+    backlog = 0
     deaths: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
 
     def __init__(self, executor: Executor, count: int) -> None:
@@ -38,6 +42,10 @@ class Workers:
     def elapsed(self, future: Future) -> float:
         return time.monotonic() - self._submitted[future]
 
+    def is_queued(self, future: Future) -> bool:
+        """Whether the run is still in the backlog."""
+        return False
+
     def stop(self, future: Future) -> None:
         future.cancel()
 
@@ -50,7 +58,9 @@ _PARENTS = Parents()
 atexit.register(_PARENTS.close)
 
 
-def train_in_a_fork(task: Task, seed: int) -> Trained | CuriosityError:
+def train_in_a_fork(
+    task: Task, seed: int, watched: Callable[[Fork], AbstractContextManager] = nullcontext
+) -> Trained | CuriosityError:
     difference = Present(task.root).first_change(task.expected)
     if task.python != PYTHON:
         difference = f"Python is {PYTHON}, not {task.python}"
@@ -60,4 +70,6 @@ def train_in_a_fork(task: Task, seed: int) -> Trained | CuriosityError:
             f"there, {difference}. Either the worker has other code installed, or files changed "
             "during the job."
         )
-    return _PARENTS.fork(task).train(task, seed)
+    fork = _PARENTS.fork(task)
+    with watched(fork):
+        return fork.train(task, seed)
