@@ -55,6 +55,7 @@ class ClusterWorkers(Workers):
             self._client = distributed.Client(
                 address, set_as_default=False, timeout=_CONNECT_SECONDS
             )
+        self._loop = self._client.sync(_running_loop)
         self._client.subscribe_topic(_TOPIC, self._note_report)
 
     @contextlib.contextmanager
@@ -87,9 +88,7 @@ class ClusterWorkers(Workers):
                 fifo_timeout=0,  # in the order given, but for a second try, which goes first
                 priority=int(seed in self._crashed_seeds),
             )
-        future = asyncio.run_coroutine_threadsafe(
-            self._outcome(remote, seed, attempts), self._client.loop.asyncio_loop
-        )
+        future = asyncio.run_coroutine_threadsafe(self._outcome(remote, seed, attempts), self._loop)
         self._by_future[future] = attempts
         return future
 
@@ -125,6 +124,10 @@ class ClusterWorkers(Workers):
 
     def close(self) -> None:
         self._client.close()
+
+
+async def _running_loop() -> asyncio.AbstractEventLoop:
+    return asyncio.get_running_loop()
 
 
 def _train_on_worker(task: Task, seed: int) -> Trained | CuriosityError:
