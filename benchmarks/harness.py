@@ -27,7 +27,7 @@ def train(seed, level):
 @pytest.mark.parametrize("level", range(1000))
 def test_score(study, level):
     """The score is above its level."""
-    assert study.mean("score", Arm(train, level=level), min_seeds=10, max_seeds=10).above(level)
+    assert study.median("score", Arm(train, level=level), min_seeds=10, max_seeds=10).above(level)
 '''
 
 

@@ -45,11 +45,11 @@ from curiosity import Arm
 from learner import train
 
 @pytest.mark.claims
-@pytest.mark.parametrize("bound", [0, 0.5])
+@pytest.mark.parametrize("bound", [0, 0.1])
 def test_score(study, bound):
     """The score is above the bound."""
     arm = Arm(train, seconds={seconds})
-    assert study.median("score", arm, min_seeds={seeds}, max_seeds={seeds}).above(bound)
+    assert study.mean("score", arm, min_seeds={seeds}, max_seeds={seeds}).above(bound)
 '''
 
 
