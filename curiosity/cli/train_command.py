@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 lazy import numpy as np
+lazy import torch
 lazy from rich.console import Console
 lazy from rich.progress import Progress
 
@@ -78,6 +79,8 @@ def _train(options: argparse.Namespace) -> dict[str, float]:
     if arm.function is not train:
         raise SettingError(f"{options.protocol} has no agent to train")
     training = Training(options.seed, **arm.settings)
+    if arm.settings["backend"] == "torch":
+        torch.set_num_threads(1)  # as in a worker; on networks this small, more threads only wait
     name = f"{options.protocol}-{arm.id[:8]}-seed-{options.seed}"
     folder = options.output or Path(".curiosity", "train", name)
     folder.mkdir(parents=True, exist_ok=True)
