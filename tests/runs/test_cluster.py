@@ -38,7 +38,7 @@ with distributed.LocalCluster(
     print(cluster.scheduler_address, flush=True)
     for line in sys.stdin:
         least, most = map(int, line.split())
-        cluster.adapt(minimum=least, maximum=most, interval="100ms", target_duration="500ms")
+        cluster.adapt(minimum=least, maximum=most, interval="100ms", target_duration="1ms")
 """
 
 
