@@ -36,8 +36,9 @@ def run_key(fingerprint: str, patched_variables: Iterable[str], seed: int) -> st
 
 
 def fingerprint(arm: Arm) -> Fingerprint:
-    reach, patches = Reach(), active_patches()
+    reach = Reach()
     call = reach.describe([arm.function, arm.resolved], arm.module)
+    patches = active_patches(reach)
     patched = {
         f"the patch of {address}": digest(reach.describe(patches.values[address], arm.module))
         for address in sorted(patches.values, key=str)

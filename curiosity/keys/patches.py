@@ -1,26 +1,21 @@
 """What tests have patched in this process, which a run's own imports would not repeat."""
 
-import ast
-import contextlib
 import functools
 import gc
-import linecache
 import os
 import sys
 import weakref
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from curiosity.keys.modules import is_test_file, locate, travels_by_value
-from curiosity.keys.reach import is_importable
-from curiosity.keys.values import module_of, variables_in
+from curiosity.keys.assignments import Hop, Missing, Target, assigned_targets, value_at
+from curiosity.keys.modules import locate, travels_by_value
+from curiosity.keys.reach import Reach, is_importable
+from curiosity.keys.values import module_of
 from curiosity.keys.variables import can_count
-
-type Hop = tuple[bool, Any]  # whether it is an item rather than an attribute, and its key
-type _Target = tuple[Any, Hop]
 
 _PATCHERS = [
     ("pytest", "MonkeyPatch"),
@@ -31,10 +26,6 @@ _TEST_TOOLS = {"_pytest", "pluggy", "pytest", "xdist"}
 # A run has its own streams and importers, and is given the search path anyway.
 _OF_THIS_PROCESS = {"dont_write_bytecode", "meta_path", "path", "stderr", "stdout"}
 _DEEPEST = 4
-
-
-class Missing:
-    """Stands for the value of something that is not there."""
 
 
 class Address(NamedTuple):
@@ -51,18 +42,9 @@ class Patches:
     variables: set[str] = field(default_factory=set)
 
 
-def value_at(owner: Any, hop: Hop) -> Any:
-    is_item, key = hop
-    if is_item:
-        return owner.get(key, Missing) if isinstance(owner, Mapping) else owner[key]
-    if isinstance(owner, type) and key in vars(owner):
-        return vars(owner)[key]  # a static method stays one
-    return getattr(owner, key, Missing)
-
-
-def active_patches() -> Patches:
+def active_patches(reach: Reach) -> Patches:
     patches = Patches()
-    for owner, hop in [*_patchers_targets(), *_assigned_targets()]:
+    for owner, hop in [*_patchers_targets(), *assigned_targets(reach)]:
         if owner is os.environ:
             if can_count(hop[1], asked_by_user=True):
                 patches.variables.add(hop[1])
@@ -94,7 +76,7 @@ def _instances(cls: Any) -> weakref.WeakSet:
     return found
 
 
-def _patchers_targets() -> Iterator[_Target]:
+def _patchers_targets() -> Iterator[Target]:
     classes = [getattr(sys.modules[module], n) for module, n in _PATCHERS if module in sys.modules]
     for state in [vars(patcher) for cls in classes for patcher in _instances(cls)]:
         yield from ((owner, (False, name)) for owner, name, _ in state.get("_setattr", ()))
@@ -107,59 +89,6 @@ def _patchers_targets() -> Iterator[_Target]:
                 old, new = before.get(key, Missing), now.get(key, Missing)
                 if old != new if now is os.environ else old is not new:
                     yield now, (True, key)
-
-
-def _assigned_targets() -> Iterator[_Target]:
-    """What plain statements assign to, in conftest files and in the tests that are running."""
-    frame: Any = sys._getframe()
-    running: list[tuple[Any, Any]] = []
-    while frame := frame.f_back:
-        name = frame.f_globals.get("__name__", "")
-        if name == "__main__" or is_test_file(name):
-            running.append((frame.f_globals, frame.f_locals))
-    conftests = [m for name, m in list(sys.modules.items()) if name.endswith("conftest")]
-    for namespace, local in running + [(vars(module), {}) for module in conftests]:
-        file = namespace.get("__file__") or ""
-        for root, *hops, last in _assignments("".join(linecache.getlines(file))):
-            known = variables_in(local, [root]) or variables_in(namespace, [root])
-            owner = known.get(root)
-            if isinstance(owner, ModuleType | type) or (owner is not None and root not in local):
-                with contextlib.suppress(LookupError, TypeError):
-                    owner = functools.reduce(value_at, hops, owner)
-                    if owner is not Missing:
-                        value_at(owner, last)
-                        yield owner, last
-
-
-@functools.lru_cache(maxsize=256)
-def _assignments(source: str) -> list[list[Any]]:
-    """Each target such as `a.b["c"]`, as its first name and the hops from there."""
-    targets: list[ast.expr] = []
-    with contextlib.suppress(SyntaxError):
-        for node in ast.walk(ast.parse(source)):
-            match node:
-                case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store()):
-                    targets.append(node)
-                case ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), _]):
-                    targets.append(ast.Attribute(owner, name))
-                case ast.Call(ast.Attribute(owner, "setdefault"), [key, _]):
-                    targets.append(ast.Subscript(owner, key))
-                case ast.Call(ast.Attribute(owner, "update"), arguments, keywords):
-                    keys = [k for a in arguments if isinstance(a, ast.Dict) for k in a.keys if k]
-                    keys += [ast.Constant(keyword.arg) for keyword in keywords if keyword.arg]
-                    targets += [ast.Subscript(owner, key) for key in keys]
-    return [chain for target in targets if (chain := _chain(target))]
-
-
-def _chain(node: ast.expr) -> list[Any] | None:
-    match node:
-        case ast.Name(name):
-            return [name]
-        case ast.Attribute(owner, name) if start := _chain(owner):
-            return [*start, (False, name)]
-        case ast.Subscript(owner, ast.Constant(key)) if start := _chain(owner):
-            return [*start, (True, key)]
-    return None
 
 
 _searched: dict[int, tuple[Any, Address | None]] = {}

@@ -97,6 +97,9 @@ class Reach:
             else:  # an environment's registration
                 self.sent_code.append(_Exact(self, project_root(module), sent=True).describe(code))
 
+    def has_met(self, code: Any) -> bool:
+        return id(code) in self._seen
+
     def digest_global(self, variable: Global, value: Any) -> str:
         return digest(_Exact(self, project_root(variable.module), sent=False).describe(value))
 

@@ -16,7 +16,8 @@ import numpy as np
 import numpy.random
 
 from curiosity.errors import WorkerRefused
-from curiosity.keys.patches import Address, Hop, Missing, value_at
+from curiosity.keys.assignments import Hop, Missing, value_at
+from curiosity.keys.patches import Address
 from curiosity.keys.reach import Reach
 from curiosity.keys.values import module_of, variables_in
 from curiosity.workers.journal import Journal

@@ -1,3 +1,4 @@
+import math
 import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +35,15 @@ def _train_here(task, seed):
 
 def values(runner, arm, seeds=(0, 1, 2), metric="score"):
     return [run.results[metric] for run in runner.runs([arm], seeds)[0]]
+
+
+def round_tau(value):
+    """A helper that patches a library by way of another."""
+    _set_tau(value)
+
+
+def _set_tau(value):
+    math.tau = value
 
 
 def wait_until(condition, seconds=60):

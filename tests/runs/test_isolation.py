@@ -17,6 +17,7 @@ import pytest
 
 from curiosity import Arm
 from curiosity.errors import RunError
+from tests.runs import helpers
 from tests.runs.helpers import values
 
 LEAKY = """
@@ -169,6 +170,16 @@ def test_a_plain_assignment_reaches_the_run(runner):
     finally:
         math.e = before
     assert values(runner, arm, [0]) == [before]
+
+
+def test_an_assignment_in_an_imported_helper_reaches_the_run(runner):
+    arm, before = Arm(lambda seed: {"score": math.tau}), math.tau
+    assert values(runner, arm, [0]) == [before]
+    try:
+        helpers.round_tau(6.0)
+        assert values(runner, arm, [0]) == [6]
+    finally:
+        helpers.round_tau(before)
 
 
 @pytest.mark.parametrize("target", ["agent.bonus", "numpy.clip"])

@@ -309,3 +309,25 @@ def test_a_large_file_is_hashed_once_across_processes(tmp_path, monkeypatch):
             inputs._settled_digest.cache_clear()
             digests.append(inputs.content_digest(tmp_path / "data"))
     assert len(hashed) == len(set(digests)) == 2
+
+
+def test_a_file_that_changes_before_a_program_starts_is_not_its_output(project, local):
+    project.write(
+        "late.py",
+        """
+        import ctypes, subprocess, time
+        from curiosity import Arm
+
+        def train(seed):
+            name = "".join(["level", ".txt"])
+            ctypes.CDLL(None).utime(name.encode(), None)  # unseen, like an edit by someone else
+            time.sleep(0.05)
+            subprocess.run(["true"])
+            return {"score": int(open(name).read())}
+
+        ARM = Arm(train)
+        """,
+    )
+    for level in (1, 2):
+        project.write("level.txt", str(level))
+        assert project.run(local, "late")[1].results == {"score": level}
