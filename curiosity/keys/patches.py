@@ -42,9 +42,10 @@ class Patches:
     variables: set[str] = field(default_factory=set)
 
 
-def active_patches(reach: Reach) -> Patches:
+def active_patches(reach: Reach | None = None) -> Patches:
+    """`reach` is the arm's code, whose own assignments are no patches."""
     patches = Patches()
-    for owner, hop in [*_patchers_targets(), *assigned_targets(reach)]:
+    for owner, hop in [*_patchers_targets(), *assigned_targets(reach or Reach())]:
         if owner is os.environ:
             if can_count(hop[1], asked_by_user=True):
                 patches.variables.add(hop[1])

@@ -135,7 +135,8 @@ def test_prune_deletes_nothing_that_the_store_did_not_write(in_process, store, c
     assert len(listed(capsys, store, "prune", "--all")) == 2
     assert Store(store).lock("d" * 32) is None
     busy.release()
-    kept = {*foreign, link, Store(store).marker, store / ".gitignore", store / "arms"}
+    kept = {*foreign, link, Store(store).marker, store / ".gitignore"}
+    kept |= {store / "arms", store / "folders"}
     assert set(store.rglob("*")) == kept
 
 
