@@ -4,13 +4,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --only-binary :all: --constraint constraints.txt --editable
 
 SELECT ?= claims or followup
+AUDIT ?= quick
 SHARD ?= 1/1
 BUDGET ?= 5h
 FIRST_SEED ?=
+SEEDS ?=
 NIGHT := .curiosity/nightly
+HISTORY := .curiosity/history
 SHARD_REPORT := $(NIGHT)/shard-$(subst /,-of-,$(SHARD))
 
-.PHONY: claims test benchmark baseline nightly nightly-report
+.PHONY: claims test benchmark audit baseline nightly nightly-report
 
 claims: .venv/installed
 	$(BIN)/pytest -m quick
@@ -25,16 +28,20 @@ test: .venv/installed-test
 benchmark: .venv/installed-test
 	$(BIN)/python -m benchmarks.learning
 
+audit: .venv/installed
+	$(BIN)/pytest -m "$(AUDIT)" --claims-audit reports/claims.json
+
 baseline: .venv/installed
 	$(BIN)/pytest -m "$(SELECT)" --claims-record-seeds 12 --claims-report reports
 
 nightly: .venv/installed
 	$(BIN)/pytest -m "$(SELECT)" --claims-baseline reports/claims.json --claims-shard $(SHARD) \
-		--claims-budget $(BUDGET) --claims-first-seed "$(FIRST_SEED)" \
+		--claims-budget $(BUDGET) --claims-first-seed "$(FIRST_SEED)" --claims-seeds "$(SEEDS)" \
 		--claims-report $(SHARD_REPORT) --junitxml $(SHARD_REPORT)/junit.xml
 
 nightly-report: .venv/installed
-	$(BIN)/curiosity report $(NIGHT)/shard-*/claims.json --output $(NIGHT)/report
+	$(BIN)/curiosity report $(NIGHT)/shard-*/claims.json --output $(NIGHT)/report \
+		--history reports $(wildcard $(HISTORY)/*.json)
 
 # $(call require-python,INTERPRETER,ADVICE)
 require-python = $(1) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 15) else \

@@ -8,6 +8,9 @@ on:
       first_seed:
         description: The first seed of an earlier night, to repeat it. Empty means today's.
         default: ""
+      seeds:
+        description: Fresh seeds for every arm. Empty means 12, for the arms that differ.
+        default: ""
 
 permissions:
   contents: read
@@ -23,15 +26,18 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # a failure lists the commits since the baseline's
       - uses: actions/setup-python@v5
         with:
           python-version: "3.15"
           cache: pip
           cache-dependency-path: constraints.txt
-      - run: make nightly SHARD="$SHARD" BUDGET=5h FIRST_SEED="$FIRST_SEED"
+      - run: make nightly SHARD="$SHARD" BUDGET=5h FIRST_SEED="$FIRST_SEED" SEEDS="$SEEDS"
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           FIRST_SEED: ${{ inputs.first_seed }}
+          SEEDS: ${{ inputs.seeds }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -58,7 +64,17 @@ jobs:
           pattern: shard-*
           merge-multiple: true
           path: .curiosity/nightly/
+      - uses: actions/cache@v4
+        with:
+          path: .curiosity/history/
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: history-
       - run: make nightly-report
+      - name: Keep the last 30 nights' records
+        run: |
+          mkdir -p .curiosity/history
+          cp .curiosity/nightly/report/claims.json ".curiosity/history/$(date -u +%F).json"
+          find .curiosity/history -name '*.json' | sort | head -n -30 | xargs -r rm
       - uses: actions/upload-artifact@v4
         with:
           name: nightly-report

@@ -1,6 +1,7 @@
 """Tell a claim that no longer exists from one that merely was not selected."""
 
 from collections.abc import Generator
+from pathlib import PurePosixPath
 from typing import Any
 
 import pytest
@@ -14,6 +15,15 @@ class Collected:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._children: dict[str, set[str]] = {}
+        self._skipped: set[str] = set()
+
+    def is_skipped(self, claim: Claim) -> bool:
+        """With its whole file or folder, as `pytest.importorskip` does it."""
+        return any(PurePosixPath(claim["path"][0]).is_relative_to(each) for each in self._skipped)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self._skipped.add(report.nodeid)
 
     def is_gone(self, claim: Claim) -> bool:
         file, *names = claim["path"]

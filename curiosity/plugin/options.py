@@ -32,6 +32,13 @@ def _shard(text: str) -> tuple[int, int]:
     return int(index), int(count)
 
 
+def _run(text: str) -> tuple[str, int]:
+    arm, _, seed = text.rpartition(":")
+    if not (arm and seed.isdecimal()):
+        raise SettingError(f"expected ARM:SEED, as a failed audit or night prints it; got {text!r}")
+    return arm, int(seed)
+
+
 _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "report": ("DIR", Path, "write claims.md, claims.json and figures here"),
     "store": ("DIR", Path, "where runs are kept (default: .curiosity/runs)"),
@@ -44,11 +51,13 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "budget": ("TIME", parse_duration, "stop training after this long, such as 30m"),
     "run_limit": ("TIME", parse_duration, "a run that takes longer is an error"),
     "replay": ("FILE", Path, "judge the values in this claims.json, and train nothing"),
-    "baseline": ("FILE", Path, "compare fresh seeds with this claims.json"),
+    "audit": ("FILE", Path, "retrain one seed of each arm in this claims.json, then replay it"),
+    "retrain": ("ARM:SEED", _run, "in an audit, retrain only this recorded run"),
+    "baseline": ("FILE", Path, "retrain seeds of this claims.json, and test the arms that differ"),
     "seeds": (
         "N",
         functools.partial(_count, most=SEEDS_A_NIGHT),
-        "fresh seeds an arm against a baseline (default: 12)",
+        "against a baseline, this many fresh seeds of every arm, changed or not",
     ),
     "record_seeds": ("N", _count, "record every number on N seeds or more, to make a baseline"),
     "shard": ("I/N", _shard, "run only the I-th of N parts of the selection"),
@@ -75,6 +84,8 @@ class Options:
     budget: float | None = None
     run_limit: float | None = None
     replay: Path | None = None
+    audit: Path | None = None
+    retrain: tuple[str, int] | None = None
     baseline: Path | None = None
     seeds: int | None = None
     record_seeds: int | None = None
@@ -105,10 +116,16 @@ def read_options(config: pytest.Config) -> Options:
             except SettingError as error:
                 raise SettingError(f"{name}: {error}") from error
             values[option] = base / value.expanduser() if isinstance(value, Path) else value
-    if "replay" in values and config.getoption("--claims-report") is None:
-        values.pop("report", None)  # a replay is a quick check, unless a report is asked for
+    if values.keys() & {"replay", "audit"} and config.getoption("--claims-report") is None:
+        values.pop("report", None)  # these are checks, unless a report is asked for
     if "replay" in values and "baseline" in values:
         raise SettingError("A baseline is compared with fresh runs, so it cannot go with a replay.")
+    if "audit" in values and values.keys() & {"replay", "baseline"}:
+        raise SettingError(
+            "An audit has its own record, so it cannot go with a replay or baseline."
+        )
+    if "retrain" in values and "audit" not in values:
+        raise SettingError("--claims-retrain needs --claims-audit.")
     if config.getoption("--claims-seeds") and "baseline" not in values:
         raise SettingError(
             "--claims-seeds needs --claims-baseline. To raise the caps, use --claims-max-seeds."

@@ -12,7 +12,7 @@ from curiosity.plugin import junit, markers
 from curiosity.plugin.session import Job
 from curiosity.record.schema import Claim, ClaimVerdict, Record
 from curiosity.text import printable
-lazy from curiosity.nightly.baseline import describe_shift
+lazy from curiosity.record.wording import failures_of
 lazy from curiosity.study.finding import Finding
 lazy from curiosity.study.inquiry import Inquiry
 lazy from curiosity.study.study import Study
@@ -134,11 +134,8 @@ def _outcome(
             inquiry.finish()
     _fill(claim, inquiry, error)
     record["claims"], record["arms"] = [claim], inquiry.readings.arms
-    if job.baseline:
-        job.baseline.annotate(claim, record["arms"])
-    shifts = [
-        f"regression: {describe_shift(c)}" for c in claim.get("comparisons", []) if c["alarm"]
-    ]
+    job.annotate(claim, inquiry.readings)
+    shifts = failures_of(claim)
     if error and not shifts and _needs_traceback(error):
         return Outcome(record, error, cannot_be_excused=True)
     if error or shifts:

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 import pytest
 
 from curiosity import stats
-from curiosity.nightly.baseline import describe_shift
-from curiosity.record.queries import advice, comparisons, group_verdicts, is_judged
-from curiosity.record.schema import BaselineRecord, Claim, Record
+from curiosity.record import wording
+from curiosity.record.groups import group_verdicts
+from curiosity.record.queries import advice, is_judged
+from curiosity.record.schema import Claim, Record
 from curiosity.study.finding import interval_text
-from curiosity.text import aligned, format_duration, format_level, printable
+from curiosity.text import aligned, format_duration, printable
 
 _COLOURS = {"supported": "green", "inconclusive": "yellow", "incomplete": "yellow"}
 _HEADINGS = ("verdict", "claim", "estimate [interval]", "region", "seeds")
@@ -32,27 +33,27 @@ def print_verdict(terminal: pytest.TerminalReporter, claim: Claim) -> None:
     for verdict, name, interval, region, seeds in _rows(claim):
         numbers = f": {interval}, claimed {region}, {seeds} seeds" if interval else ""
         _say(terminal, f"  {verdict}: {name}{numbers}", **_colour(verdict))
-    for comparison in claim.get("comparisons", []):
-        if comparison["alarm"]:
-            _say(terminal, f"  regression: {describe_shift(comparison)}", red=True)
+    for failure in wording.failures_of(claim):
+        _say(terminal, f"  {failure}", red=True)
     terminal.flush()
 
 
-def print_summary(
-    terminal: pytest.TerminalReporter, record: Record, remarks: list[str], problems: list[str]
-) -> None:
+def print_summary(terminal: pytest.TerminalReporter, record: Record, remarks: list[str]) -> None:
     terminal.section("claims")
     rows = [_HEADINGS, *(row for claim in record["claims"] for row in _rows(claim))]
-    rows += [(v, f"{group['name']}, overall", "", "", "") for group, v in group_verdicts(record)]
+    rows += [(v, f"{group['name']}, overall", "", "", "") for group, v, _ in group_verdicts(record)]
     for row, line in zip(rows, aligned(rows), strict=True):
         _say(terminal, line, **({"bold": True} if row is _HEADINGS else _colour(row[0])))
     _say(terminal, "")
     for line in (*_settling(record), _totals(record)):
         _say(terminal, line)
-    if record["baseline"]:
-        _print_night(terminal, record, record["baseline"])
+    if record["baseline"] or record["mode"] == "audit":
+        _print_checks(terminal, record)
     for remark in remarks:
         _say(terminal, remark)
+
+
+def print_problems(terminal: pytest.TerminalReporter, problems: list[str]) -> None:
     for problem in problems:
         _say(terminal, problem, red=True, bold=True)
 
@@ -83,6 +84,8 @@ def _settling(record: Record) -> Iterator[str]:
 def _totals(record: Record) -> str:
     counts = Counter(claim["verdict"] for claim in record["claims"])
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    if record["mode"] == "audit":
+        return f"{verdicts}, on the values in {record['replayed_from']}."
     if record["replayed_from"]:
         return f"{verdicts}. Replayed from {record['replayed_from']}: nothing was trained."
     seconds = [cpu for arm in record["arms"].values() for cpu, _ in arm["runs"].values()]
@@ -92,34 +95,29 @@ def _totals(record: Record) -> str:
     return f"{verdicts}.{runs if seconds else ''}"
 
 
-def _print_night(
-    terminal: pytest.TerminalReporter, record: Record, baseline: BaselineRecord
-) -> None:
-    terminal.section(f"against the baseline {baseline['file']}", sep="-")
-    compared = comparisons(record)
-    alarms = [(comparison, claims) for comparison, claims in compared if comparison["alarm"]]
-    for comparison, claims in alarms:
-        _say(terminal, f"regression: {describe_shift(comparison)}", red=True, bold=True)
-        _say(terminal, f"  affects: {', '.join(claims)}")
+def _print_checks(terminal: pytest.TerminalReporter, record: Record) -> None:
+    baseline = record["baseline"]
+    against = f"the baseline {baseline['file']}" if baseline else record["replayed_from"]
+    terminal.section(printable(f"against {against}"), sep="-")
+    for cause in wording.causes(record):
+        _say(terminal, cause, red=True, bold=True)
+    for line in wording.affected(record):
+        _say(terminal, f"  affects {line}")
+    if lead := wording.lead_of(record):
+        _say(terminal, f"Repeat it: {lead['repeat']}")
+        if lead["bisect"]:
+            _say(terminal, f"Find the commit: {lead['bisect']}")
     for claim in record["claims"]:
-        if claim["added"]:
+        if claim.get("added"):
             _say(terminal, f"added: {claim['id']}")
-        for edit in claim["edits"]:
+        for edit in claim.get("edits", []):
             _say(terminal, f"edited: {claim['id']}: {edit}", yellow=True)
-        if claim["not_compared"]:
-            _say(
-                terminal, f"not in the baseline: {claim['id']}: {'; '.join(claim['not_compared'])}"
-            )
-    for claim_id in baseline["removed"]:
+        if numbers := claim.get("not_compared"):
+            _say(terminal, f"not in the baseline: {claim['id']}: {'; '.join(numbers)}")
+    for claim_id in baseline["removed"] if baseline else ():
         _say(terminal, f"removed: {claim_id}", yellow=True)
-    if compared:
-        detectable = max(comparison["detectable_shift"] for comparison, _ in compared)
-        _say(
-            terminal,
-            f"{len(alarms)} of {len(compared)} numbers shifted, at a family-wise "
-            f"{format_level(baseline['false_alarm_rate'])}. Detectable shift: "
-            f"{detectable:.1f} standard deviations, caught 80% of the time.",
-        )
+    for line in wording.reach(record):
+        _say(terminal, line)
 
 
 def _name(claim: Claim) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from curiosity.errors import RecordError
-from curiosity.record.queries import is_judged
+from curiosity.record.queries import differing, has_alarm, is_judged
 from curiosity.record.schema import ArmRecord, Attempt, Claim, Record, Series
 
 
@@ -20,6 +20,10 @@ def merge(records: Sequence[Record]) -> Record:
         add_arms(merged["arms"], record["arms"])
         for claim in record["claims"]:
             claims[claim["id"]] = _better(claims.get(claim["id"]), claim)
+    if merged["baseline"]:  # a shard's problem is the whole night's
+        baselines = [record["baseline"] for record in records if record["baseline"]]
+        if problems := [problem for each in baselines for problem in each.get("problems", [])]:
+            merged["baseline"] = merged["baseline"] | {"problems": [*dict.fromkeys(problems)]}
     return with_claims(merged, claims.values())
 
 
@@ -65,7 +69,7 @@ def pool_series(known: Series | None, more: Series) -> Series:
 
 
 def _better(earlier: Claim | None, later: Claim) -> Claim:
-    alarmed = any(comparison["alarm"] for comparison in later.get("comparisons", []))
+    alarmed = has_alarm(later) or differing(later)
     if earlier is None or is_judged(later) or alarmed or not is_judged(earlier):
         return later
     kept = earlier.copy()

@@ -6,12 +6,11 @@ from typing import Any
 from curiosity import stats
 from curiosity.record.schema import (
     ArmValues,
+    Check,
     Claim,
-    ClaimVerdict,
     Comparison,
     ExhibitSeries,
     FindingRecord,
-    Group,
     Read,
     Record,
     Series,
@@ -72,20 +71,23 @@ def evidence_of(finding: FindingRecord) -> stats.Evidence:
     return stats.Evidence(estimand, samples, finding["level"], stats.Region(**finding["region"]))
 
 
-def group_verdicts(record: Record) -> list[tuple[Group, ClaimVerdict]]:
-    """One verdict for each group. Until every cell is judged, it is refuted or incomplete."""
-    groups = {group["name"]: group for claim in record["claims"] if (group := claim["group"])}
-    members: dict[str, list[Claim]] = {name: [] for name in groups}
-    for claim in record["claims"]:
-        if claim["group"]:
-            members[claim["group"]["name"]].append(claim)
-    return [
-        (group, _group_verdict(members[name], group["cells"])) for name, group in groups.items()
-    ]
-
-
 def is_judged(claim: Claim) -> bool:
     return claim["verdict"] not in ("error", "incomplete")
+
+
+def has_alarm(claim: Claim) -> bool:
+    return bool(claim.get("reversals")) or any(c["alarm"] for c in claim.get("comparisons", []))
+
+
+def differing(claim: Claim) -> list[Check]:
+    return [check for check in claim.get("checks", []) if check["outcome"] != "same"]
+
+
+def checks(record: Record) -> list[Check]:
+    """Each retrained arm once. Shards may disagree, and a difference must not be lost."""
+    every = [check for claim in record["claims"] for check in claim.get("checks", [])]
+    every.sort(key=lambda check: check["outcome"] != "same")
+    return list({check["arm"]: check for check in every}.values())
 
 
 def comparisons(record: Record) -> list[tuple[Comparison, list[str]]]:
@@ -94,7 +96,7 @@ def comparisons(record: Record) -> list[tuple[Comparison, list[str]]]:
     for claim in record["claims"]:
         for comparison in claim.get("comparisons", []):
             # Shards on different processors may disagree, and an alarm must not be lost.
-            key = comparison["arm"], comparison["metric_id"]
+            key = comparison.get("baseline_arm", comparison["arm"]), comparison["metric_id"]
             shown, claims = found.get(key, (comparison, []))
             found[key] = shown if shown["alarm"] else comparison, [*claims, claim["id"]]
     return list(found.values())
@@ -118,12 +120,3 @@ def advice(finding: FindingRecord) -> str:
         stated = ", or state the values that a run can take with range=(low, high)"
         words += "." if design["range"] else f"{stated}."
     return words
-
-
-def _group_verdict(claims: list[Claim], size: int) -> ClaimVerdict:
-    """Support needs every cell, so it needs no correction. One cell can refute, so that does."""
-    if any(claim["refutes_group"] for claim in claims):
-        return "refuted"
-    if len(claims) < size or not all(map(is_judged, claims)):
-        return "incomplete"
-    return "supported" if all(c["verdict"] == "supported" for c in claims) else "inconclusive"

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 FORMAT = 2
 
 ClaimVerdict = Literal["supported", "refuted", "inconclusive", "incomplete", "error"]
-Mode = Literal["claims", "replay", "nightly"]
+Mode = Literal["claims", "replay", "audit", "nightly"]
+CheckOutcome = Literal["same", "changed", "processor", "unrepeatable", "unexplained"]
 
 type Seed = int | str  # a result file may name its runs
 
@@ -29,6 +30,18 @@ class Series(TypedDict):
     values: list[Measured]
 
 
+class Origin(TypedDict):
+    """What an arm's runs depended on besides its function's name and settings."""
+
+    setup: dict[str, str]  # a digest of each of the test's patches and the arm's declared inputs
+    variables: list[str]  # the environment variables that the test patched, without their values
+    files: dict[str, str]  # a digest of each project file that a run read
+    home: str | None  # the test file or script that defines the function, if one does
+    code: str  # a digest of what the function uses of that file
+    libraries: dict[str, str]
+    results: list[str]  # the names of what a run returned
+
+
 class ArmRecord(TypedDict):
     """What is known of one arm, as trained by one version of the code on one processor."""
 
@@ -40,6 +53,7 @@ class ArmRecord(TypedDict):
     digests: dict[str, str]  # seed -> a digest of all the run's results
     metrics: dict[str, Series]  # by the metric's identity
     adopted: NotRequired[list[int]]  # seeds trained before an edit, and kept by --claims-adopt
+    origin: NotRequired[Origin]  # not of runs from a file, or of those that format 1 recorded
 
 
 class Read(TypedDict):
@@ -156,6 +170,42 @@ class Comparison(TypedDict):
     threshold: float
     detectable_shift: float  # in standard deviations, caught four nights in five
     alarm: bool
+    # Not in format 1:
+    baseline_arm: NotRequired[str]  # its key there
+    outside: NotRequired[int]  # fresh runs outside the baseline's range
+    outside_p_value: NotRequired[float]
+    detectable_outside: NotRequired[int | None]  # the fewest that would raise an alarm
+    baseline_values: NotRequired[list[float]]
+    values: NotRequired[list[float]]
+
+
+class Moved(TypedDict):
+    metric: str
+    seed: int
+    was: float
+    now: float
+    size: float  # in the recorded seeds' standard deviations
+
+
+class Check(TypedDict):
+    """Recorded seeds of one arm, trained again."""
+
+    arm: str  # its key in the audited record or the baseline
+    label: str
+    seeds: list[int]
+    outcome: CheckOutcome
+    seed: int | None  # one whose results differ
+    changes: list[str]  # to files, settings and libraries
+    processor: str | None  # the record's, if it is another
+    moved: Moved | None  # the number that moved most
+
+
+class Lead(TypedDict):
+    """Where to start on a failed audit or night."""
+
+    commits: list[str]  # since the record's, newest first
+    repeat: str  # shell commands
+    bisect: str | None
 
 
 class Claim(TypedDict):
@@ -180,7 +230,15 @@ class Claim(TypedDict):
     arms: list[str]  # every arm that the claim used
     refutes_group: bool  # even with its error rate divided among the group's findings
     later_attempt: NotRequired[Attempt]
-    # In a nightly job only:
+    # In an audit or a night:
+    checks: NotRequired[list[Check]]
+    lead: NotRequired[Lead]
+    # In a night only:
+    confirmed: NotRequired[list[tuple[str, str]]]  # the baseline's series that retraining repeats
+    lost: NotRequired[list[str]]  # the baseline's numbers that were neither confirmed nor compared
+    reversals: NotRequired[list[str]]  # findings that the baseline supports and tonight refutes
+    irrefutable: NotRequired[int]  # those that tonight's seeds were too few to refute
+    changes: NotRequired[list[str]]  # to the files, settings and libraries of compared arms
     comparisons: NotRequired[list[Comparison]]
     not_compared: NotRequired[list[str]]
     added: NotRequired[bool]
@@ -211,6 +269,15 @@ class BaselineRecord(TypedDict):
     family: int  # the comparisons that share that rate
     claims: list[str]  # the ids of all its claims
     removed: list[str]  # those that no longer exist
+    problems: NotRequired[list[str]]  # selected claims that were not compared
+
+
+class Trend(TypedDict):
+    """One number, night by night."""
+
+    label: str
+    metric: str
+    nights: list[tuple[str, float, float, float]]  # the start, the median and the two quartiles
 
 
 class Record(TypedDict):
@@ -223,6 +290,7 @@ class Record(TypedDict):
     jobs: dict[str, JobRecord]
     claims: list[Claim]
     arms: dict[str, ArmRecord]
+    history: NotRequired[list[Trend]]
 
 
 def new_record(mode: Mode = "claims") -> Record:

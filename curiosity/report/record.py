@@ -14,10 +14,16 @@ lazy from curiosity.report import render
 
 RECORD_FILE = "claims.json"
 _BACKUP = "claims.previous.json"
+_RENEWAL = ("replay", "claims")
 
 
 def record_in(folder: Path) -> Record | None:
     return read_record(folder / RECORD_FILE) if (folder / RECORD_FILE).exists() else None
+
+
+def can_add(record: Record, earlier: Record) -> bool:
+    """A replay holds trained values under their own jobs, so training may renew it."""
+    return earlier["mode"] == record["mode"] or (earlier["mode"], record["mode"]) == _RENEWAL
 
 
 def publish(
@@ -37,6 +43,10 @@ def _add(record: Record, folder: Path, is_gone: Callable[[Claim], bool]) -> list
     if earlier := record_in(folder):
         gone = [claim["id"] for claim in earlier["claims"] if is_gone(claim)]
         earlier = with_claims(earlier, (c for c in earlier["claims"] if c["id"] not in gone))
+        if can_add(record, earlier):
+            earlier["mode"] = record["mode"]
+        if earlier["baseline"]:  # the latest job speaks for the night
+            earlier["baseline"].pop("problems", None)
         whole = merge([earlier, record])
         if gone:
             shutil.copyfile(folder / RECORD_FILE, folder / _BACKUP)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from curiosity.atomic import write_atomically
 from curiosity.record.schema import Record
-from curiosity.report import provenance, published, regression, summary, topics
+from curiosity.report import history, provenance, published, regression, summary, topics
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.figures.marks import interval_row
 from curiosity.report.markup import join, prose, text
@@ -33,9 +33,10 @@ def write_report(record: Record, directory: str | os.PathLike[str]) -> Path:
 
 def render(record: Record, gallery: Gallery) -> str:
     sections = outline(record)
-    blocks = summary.opening(record, sections)
+    blocks = summary.opening(record, sections, gallery)
     blocks += _forest(leading(sections), gallery)
-    blocks += [_HOW_TO_READ, *regression.section(record), *summary.remainder(sections)]
+    blocks += [_HOW_TO_READ, *regression.section(record), *history.section(record, gallery)]
+    blocks += summary.remainder(sections)
     for section in sections:
         blocks += [f"## {text(section.title)}", *prose(section.introduction)]
         for topic in section.topics:

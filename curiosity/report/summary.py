@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from curiosity.record.queries import group_verdicts, is_judged
+from curiosity.record.groups import group_verdicts
+from curiosity.record.queries import is_judged
 from curiosity.record.schema import ClaimVerdict, FindingRecord, Record
 from curiosity.report import numbers, regression
+from curiosity.report.figures.gallery import Gallery
 from curiosity.report.markup import bullets, join, span, table, text, unbroken, without_html
 from curiosity.report.outline import (
     VERDICTS,
@@ -33,6 +35,7 @@ _SIGNS: dict[ClaimVerdict, str] = {
     "error": "!",
 }
 _HEADER = ("claim", "published", "estimate", "interval", "seeds", "verdict")
+_OTHER_CODE = ". Left out until they run again, as their code is not shown to be the newest: {}"
 _CELLS_LISTED = 2
 _CELLS_NAMED = 4
 
@@ -40,12 +43,13 @@ _CELLS_NAMED = 4
 def step_summary(record: Record) -> str:
     """The summary without figures or links, which would lead nowhere on a CI page."""
     sections = outline(record)
-    blocks = [*opening(record, sections, linked=False), *remainder(sections, linked=False)]
+    blocks = [*opening(record, sections), *remainder(sections, linked=False)]
     return join([*blocks, *regression.section(record)]) + "\n"
 
 
-def opening(record: Record, sections: list[Section], linked: bool = True) -> list[str]:
+def opening(record: Record, sections: list[Section], gallery: Gallery | None = None) -> list[str]:
     """The title, whatever a reader must know first, and the leading claims by verdict."""
+    linked = gallery is not None
     topics, others = leading(sections), _others(sections)
     total = tally(claim["verdict"] for claim in record["claims"])
     lead = f"**{count(len(record['claims']), 'claim')}{': ' if total else ''}{total}.**"
@@ -59,6 +63,7 @@ def opening(record: Record, sections: list[Section], linked: bool = True) -> lis
         f"# {text(record['title'])}",
         without_html(record["introduction"]),
         *(f"> {notice}" for notice in _notices(record)),
+        *regression.what_went_wrong(record, gallery),
         lead,
         table(_HEADER, lines) if lines else "",
         _groups(record),
@@ -97,7 +102,7 @@ def _notices(record: Record) -> list[str]:
             "**Replay.** Nothing was trained: these verdicts come from judging again the per-seed "
             f"values recorded in {text(record['replayed_from'])}."
         )
-    if record["mode"] == "nightly":
+    if record["mode"] in ("audit", "nightly"):
         notices.append(regression.notice(record))
     if adopted := [
         f"{text(arm['label'])} ({list_some([str(seed) for seed in arm['adopted']], 64)})"
@@ -121,7 +126,8 @@ def _notices(record: Record) -> list[str]:
 def _groups(record: Record) -> str:
     items = [
         f"**{text(group['name'])} {verdict}** ({text(group['statement'])})".removesuffix(" ()")
-        for group, verdict in group_verdicts(record)
+        + _OTHER_CODE.format(list_some([*map(text, left_out)])) * bool(left_out)
+        for group, verdict, left_out in group_verdicts(record)
     ]
     return join(["Overall, allowing for the number of cells:", bullets(items)]) if items else ""
 

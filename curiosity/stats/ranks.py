@@ -61,8 +61,8 @@ def check_rank_design(
         needed = next(n for n in count(1) if can_fire(max(n, baseline_seeds), max(n, fresh_seeds)))
         raise SettingError(
             f"{baseline_seeds} baseline seeds against {fresh_seeds} fresh ones cannot raise an "
-            f"alarm over {comparisons} comparison(s) at a family-wise {alpha:.0%}, however large "
-            f"the shift. Use at least {max(needed, baseline_seeds)} baseline and "
+            f"alarm over {comparisons} comparison(s) at their share of the false alarms, however "
+            f"large the shift. Use at least {max(needed, baseline_seeds)} baseline and "
             f"{max(needed, fresh_seeds)} fresh seeds."
         )
 

@@ -28,8 +28,8 @@ class ExhibitRequest:
         series: list[ExhibitSeries] = []
         dimensions = None
         for label, arm in self.arms:
-            seeds = readings.seeds(readings.at_most(seed_count(arm), self.metric, arm))
-            seeds = seeds[: self.most_seeds]
+            count = readings.at_most(seed_count(arm), self.metric, arm)
+            seeds = readings.seeds(count, self.metric, [arm])[: self.most_seeds]
             (column,) = readings.read(self.metric, [arm], seeds)
             dimensions = np.ndim(column.values[0]) if dimensions is None else dimensions
             self._check_dimensions(column, dimensions)

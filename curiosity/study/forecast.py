@@ -83,7 +83,7 @@ class Forecast(Inquiry):
         compared = [arm for _, arms in self.tracked for arm in arms]
         compared += [precondition.arm for precondition in self.preconditions]
         needs = self._stored.needs + self._needs(compared, least, most)
-        seeds = self.readings.seeds(recorded_seeds)
+        seeds = self._seeds(recorded_seeds)
         needs += [Need(need.arm, seeds, seeds) for need in needs]
         for request in self.requested_exhibits:
             limit = request.most_seeds or most
@@ -91,6 +91,9 @@ class Forecast(Inquiry):
             needs += self._needs(arms, min(least, limit), min(most, limit))
         return needs
 
+    def _seeds(self, count: int) -> range:
+        return range(self.readings.first_seed, self.readings.first_seed + count)
+
     def _needs(self, arms: Sequence[object], least: int, most: int) -> list[Need]:
-        seeds = self.readings.seeds(least), self.readings.seeds(most)
+        seeds = self._seeds(least), self._seeds(most)
         return [Need(arm, *seeds) for arm in arms if isinstance(arm, Arm)]

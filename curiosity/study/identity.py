@@ -12,6 +12,7 @@ import functools
 import importlib
 import inspect
 import linecache
+import re
 import sys
 import types
 from collections.abc import Callable
@@ -27,16 +28,26 @@ from curiosity.keys.values import (
     variables_in,
     wrapped_by,
 )
+from curiosity.record.counterparts import PRIVATE_PART
 
 type Definition = ast.FunctionDef | ast.Lambda
 
 _IGNORED_FIELDS = {"ctx", "kind", "annotation", "returns", "type_comment", "decorator_list"}
 _IGNORED_FIELDS |= {"type_params", "is_lazy"}
+# What Python adds to a class, an enum, an abstract class, a protocol or a named tuple.
+_GENERATED = re.compile(
+    r"_.*_|_abc_impl|_is_(runtime_)?protocol|_fields|_field_defaults|_make|_replace|_asdict"
+)
 
 
 def function_identity(function: Callable[..., Any]) -> str:
-    describer = _SourceDescriber(_package(definition_of(function)))
-    return digest(describer.describe(function))[:16]
+    """The first part leaves out classes' private attributes, and is all that format 1 recorded."""
+    package = _package(definition_of(function))
+    public, whole = (
+        digest(_SourceDescriber(package, private).describe(function))[:16]
+        for private in (False, True)
+    )
+    return public if public == whole else f"{public}{PRIVATE_PART}{whole}"
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -54,9 +65,9 @@ def function_name(function: Callable[..., Any]) -> str:
 class _SourceDescriber(Describer):
     """Reads the user's code, and only names a library's."""
 
-    def __init__(self, own_package: str) -> None:
+    def __init__(self, own_package: str, private: bool) -> None:
         super().__init__(root=None)
-        self._own_package = own_package
+        self._own_package, self._private = own_package, private
 
     def describe_function(self, function: types.FunctionType) -> Any:
         if not self._is_own(function):
@@ -82,7 +93,9 @@ class _SourceDescriber(Describer):
         members = {
             name: member
             for name, member in sorted(vars(cls).items())
-            if not name.startswith("_") or _is_written_in(cls, member)
+            if not name.startswith("_")
+            or _is_written_in(cls, member)
+            or (self._private and not _GENERATED.fullmatch(name))
         }
         return self.describe([cls.__bases__, members])
 

@@ -1,6 +1,7 @@
 """The work behind one study: sequential looks, preconditions, exhibits and tracked metrics."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -69,6 +70,8 @@ class Inquiry:
         question.estimand.check_region(region)
         files = [arm for arm in question.arms if isinstance(arm, RecordedArm)]
         refuse_unequal_steps(question.metric.given, files)
+        if self.readings.start(question.metric, question.arms) is not None:
+            question = dataclasses.replace(question, fixed_seeds=None)  # judged as it was recorded
         latest = None
         try:
             for columns, interval, is_suspect in self._looks(question):
@@ -84,7 +87,7 @@ class Inquiry:
             self._judged_seeds[arm] = max(seeds, self._judged_seeds.get(arm, 0))
         self.check_preconditions()
         record = question.record(columns, interval, region)
-        if question.trains and self.fixed_seeds:
+        if question.trains and question.fixed_seeds:
             record["notes"].append(_ONE_LOOK)
         elif record["verdict"] == "inconclusive" and self._recorded(question) in range(
             record["design"]["max_seeds"]
@@ -144,6 +147,8 @@ class Inquiry:
 
     def _check(self, index: int, count: int) -> None:
         statement, metric, arm, holds = self.preconditions[index]
+        if self.fixed_seeds:  # at night, an unchanged arm has only the baseline's seeds
+            count = self.readings.at_most(count, metric, arm)
         if self._checked_seeds.get(index, -1) >= count:
             return
         (column,) = self.readings.numbers(metric, [arm], count)

@@ -23,18 +23,25 @@ _CURVE_POINTS = 1000
 
 class Readings:
     def __init__(self, source: Source, first_seed: int) -> None:
-        self._source = source
+        self.source = source
         self.first_seed = first_seed
         self.arms: dict[str, ArmRecord] = {}
         self._compared: dict[tuple[str, str], tuple[Metric, Arm, list[int]]] = {}
 
-    def seeds(self, count: int) -> range:
-        return range(self.first_seed, self.first_seed + count)
+    def start(self, metric: Metric, arms: Sequence[AnyArm]) -> int | None:
+        """Where recorded values stand in for a night's fresh ones, their first seed."""
+        trained = [arm for arm in arms if isinstance(arm, Arm)]
+        return self.source.start(metric, trained) if trained else None
+
+    def seeds(self, count: int, metric: Metric, arms: Sequence[AnyArm]) -> range:
+        first = self.first_seed if (start := self.start(metric, arms)) is None else start
+        return range(first, first + count)
 
     def recorded(self, metric: Metric, arms: Sequence[AnyArm]) -> int | None:
         """In a replay, the seeds that all these arms have."""
         trained = [arm for arm in arms if isinstance(arm, Arm)]
-        counts = [self._source.recorded(metric, arm, self.first_seed) for arm in trained]
+        first = self.seeds(0, metric, arms).start
+        counts = [self.source.recorded(metric, arm, first) for arm in trained]
         return min((count for count in counts if count is not None), default=None)
 
     def at_most(self, count: int, metric: Metric, arm: AnyArm) -> int:
@@ -52,7 +59,7 @@ class Readings:
         trained = [arm for arm in arms if isinstance(arm, Arm)]
         if trained and not seeds:
             raise SettingError(f"No seeds were given for {metric.name!r}; at least one is needed.")
-        fetched = iter(self._source.columns(metric, trained, seeds, ahead) if trained else ())
+        fetched = iter(self.source.columns(metric, trained, seeds, ahead) if trained else ())
         columns = [
             next(fetched) if isinstance(arm, Arm) else file_column(metric, arm) for arm in arms
         ]
@@ -64,7 +71,8 @@ class Readings:
         self, metric: Metric, arms: Sequence[AnyArm], count: int, most: int = 0
     ) -> list[Column]:
         """The first `count` seeds of a metric that must be a number, of at `most` so many."""
-        columns = self.read(metric, arms, self.seeds(count), self.seeds(most)[count:])
+        seeds = self.seeds(max(count, most), metric, arms)
+        columns = self.read(metric, arms, seeds[:count], seeds[count:])
         for arm, column in zip(arms, columns, strict=True):
             check_numbers(metric, column)
             self.compare_at_night(metric, arm, column)
@@ -73,7 +81,7 @@ class Readings:
     def record_places(self, column: Column, metric: Metric) -> str | None:
         """Give a thinned curve its points' places as an x axis, and return the axis's id."""
         axis = f"places in {metric.id}"
-        series = self._source.series(column.key, axis)
+        series = self.source.series(column.key, axis)
         if any(len(curve) > _CURVE_POINTS for curve in column.values):
             places = [_thinned(np.arange(len(curve))).tolist() for curve in column.values]
             series = Series(name="index", seeds=column.seeds, values=places)

@@ -37,13 +37,13 @@ def baseline(project):
     return project
 
 
-def night_after(project, *replacements):
+def night_after(project, *replacements, options=()):
     claims = CLAIMS
     for old, new in replacements:
         assert old in claims
         claims = claims.replace(old, new)
     project.write(claims)
-    return project.run(*NIGHT)
+    return project.run(*NIGHT, *options)
 
 
 def test_recording_a_baseline_adds_seeds_but_leaves_the_verdicts(baseline):
@@ -54,7 +54,7 @@ def test_recording_a_baseline_adds_seeds_but_leaves_the_verdicts(baseline):
 
 
 def test_unchanged_code_raises_no_alarm_even_where_a_claim_is_inconclusive(baseline):
-    result = night_after(baseline)
+    result = night_after(baseline, options=["--claims-seeds=12"])
     result.assert_outcomes(passed=3)
     result.stdout.fnmatch_lines(["0 of 4 numbers shifted*1%. Detectable shift: *"])
     assert baseline.verdicts()["close"] == "inconclusive"
@@ -68,8 +68,10 @@ def test_a_shift_names_the_arm_metric_size_and_claims_though_every_claim_still_h
     result.stdout.fnmatch_lines(
         [
             "*against the baseline*",
-            "regression: score of learn() shifted by [45]?.* standard deviations*",
-            "  affects: test_claims.py::test_high, test_claims.py::test_better",
+            "Differs from the record: test_claims.py changed",
+            "Moved most: score of learn() shifted by [45]?.* standard deviations*",
+            "  affects test_claims.py::test_high: score of learn() moved",
+            "  affects test_claims.py::test_better: score of learn() moved",
         ]
     )
     assert baseline.verdicts()["high"] == "supported"
@@ -112,7 +114,7 @@ def test_added_removed_and_edited_claims_are_listed_without_an_alarm(baseline):
     }
     assert [claim["name"] for claim in record["claims"] if claim["added"]] == ["renamed"]
     assert record["baseline"]["removed"] == ["test_claims.py::test_better"]
-    assert len(record["claims"][1]["comparisons"]) == 2
+    assert len(record["claims"][1]["confirmed"]) == 2
 
 
 def test_a_dropped_finding_or_precondition_is_an_edit_but_an_unfinished_claim_is_not(project):
@@ -122,7 +124,7 @@ def test_a_dropped_finding_or_precondition_is_an_edit_but_an_unfinished_claim_is
     project.run(*NIGHT, "--claims-budget=0.001s").assert_outcomes(failed=1)
     assert project.record()["claims"][0]["edits"] == []
     project.claim(finding)
-    project.run(*NIGHT).assert_outcomes(passed=1)
+    project.run(*NIGHT).stdout.fnmatch_lines(["lost: other of train() was not compared"])
     edits = project.record()["claims"][0]["edits"]
     assert edits == ["findings: 2 → 1", "preconditions: it ran → none"]
 
@@ -155,7 +157,7 @@ def test_an_unsound_night_is_refused(baseline, option, message):
 
 
 def test_each_date_has_its_own_seeds_and_never_the_baselines(baseline):
-    baseline.run("--claims-baseline=base/claims.json", "--claims-report=out")
+    baseline.run("--claims-baseline=base/claims.json", "--claims-report=out", "--claims-seeds=12")
     used = baseline.finding()["design"]["first_seed"]
     today = datetime.date.fromordinal(used // 1000)
     recorded, tonight = (Baseline(baseline.path / name / "claims.json") for name in ("base", "out"))
@@ -172,10 +174,11 @@ def test_a_night_never_overwrites_its_baseline(baseline):
 
 
 def test_shards_make_up_the_whole_night_and_keep_shared_arms_together(baseline):
-    baseline.run(*NIGHT)
+    night = (*NIGHT, "--claims-seeds=12")
+    baseline.run(*night)
     parts = []
     for index in (1, 2, 3, 4):
-        result = baseline.run(*NIGHT, f"--claims-shard={index}/4", f"--claims-report=s{index}")
+        result = baseline.run(*night, f"--claims-shard={index}/4", f"--claims-report=s{index}")
         assert result.ret == pytest.ExitCode.OK
         parts += map(read_record, baseline.path.glob(f"s{index}/claims.json"))
     assert sorted([claim["name"] for claim in part["claims"]] for part in parts) == [

@@ -1,6 +1,6 @@
 """Going on from where a job stopped."""
 
-from curiosity.record.queries import group_verdicts
+from curiosity.record.groups import group_verdicts
 from curiosity.record.storage import read_record
 
 CLAIMS = """

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from curiosity.record.queries import group_verdicts, values_of, x_of
+from curiosity.record.groups import group_verdicts
+from curiosity.record.queries import values_of, x_of
 from curiosity.record.storage import read_record
 
 LINES = {
@@ -174,7 +175,7 @@ def test_a_group_gets_one_verdict(project, means, selection, overall):
             assert study.mean("score", Arm(train, mean=mean), max_seeds=12).above(0)
     """)
     result = project.run("--claims-report=out", "-k", selection)
-    ((group, verdict),) = group_verdicts(read_record(project.path / "out" / "claims.json"))
+    ((group, verdict, _),) = group_verdicts(read_record(project.path / "out" / "claims.json"))
     assert (group["name"], verdict) == ("H1", overall)
     result.stdout.fnmatch_lines([f"{overall} *H1, overall"])
 

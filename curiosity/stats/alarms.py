@@ -1,0 +1,72 @@
+"""A night's three questions, and the false-alarm rate that they share.
+
+Has a number shifted? Do more of its runs lie outside the baseline's range than chance allows?
+Is a finding that the baseline supports now refuted? Each has a third of the rate.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from curiosity.stats.estimands import estimate
+from curiosity.stats.ranks import FAMILY_ALPHA, Shift, find_shift
+from curiosity.stats.rejudging import Evidence
+from curiosity.stats.sample import Values, rounding_error
+from curiosity.stats.verdicts import Verdict
+
+QUESTION_ALPHA = FAMILY_ALPHA / 3
+
+
+class Movement(NamedTuple):
+    shift: Shift
+    outside: int  # fresh runs below or above every baseline run
+    outside_p_value: float
+    alarm: bool
+
+
+def find_movement(baseline: Values, fresh: Values, numbers: int) -> Movement:
+    """Ask the first two questions of one of so many numbers."""
+    shift = find_shift(baseline, fresh, numbers, QUESTION_ALPHA)
+    pooled = np.concatenate((baseline, fresh))
+    # Another processor may round a constant, or a bound that runs reach, a little differently.
+    finite = pooled[np.isfinite(pooled)]
+    slack = rounding_error(finite) if finite.size else 0.0
+    only_rounding = finite.size == pooled.size and np.ptp(pooled) <= slack
+    outside = int(((fresh < baseline.min() - slack) | (fresh > baseline.max() + slack)).sum())
+    chance = chance_outside(outside, len(baseline), len(fresh))
+    alarm = (shift.alarm or chance <= QUESTION_ALPHA / numbers) and not only_rounding
+    return Movement(shift, outside, chance, bool(alarm))
+
+
+def chance_outside(outside: int, baseline_seeds: int, fresh_seeds: int) -> float:
+    """That so many fresh runs or more lie outside the baseline's range, if all runs are alike.
+
+    Every order of the runs is then equally likely. With k outside, there are k + 1 ways to share
+    them between the two ends, and the rest mix with the baseline's inner runs. Ties only lower it.
+    """
+    if baseline_seeds < 2:
+        return 1.0
+    inner = baseline_seeds - 2
+    orders = sum(
+        (k + 1) * math.comb(inner + fresh_seeds - k, inner) for k in range(outside, fresh_seeds + 1)
+    )
+    return orders / math.comb(baseline_seeds + fresh_seeds, fresh_seeds)
+
+
+def detectable_outside(baseline_seeds: int, fresh_seeds: int, numbers: int) -> int | None:
+    """The fewest runs outside the range that raise an alarm, or None if even all would not."""
+    for outside in range(1, fresh_seeds + 1):
+        if chance_outside(outside, baseline_seeds, fresh_seeds) <= QUESTION_ALPHA / numbers:
+            return outside
+    return None
+
+
+def is_reversed(tonight: Evidence, findings: int) -> bool | None:
+    """Ask the third question of one of so many findings. None if the seeds are too few for it."""
+    # A true claim is refuted only by an error on one side, which has half of an interval's rate.
+    interval = estimate(tonight.estimand, tonight.samples, 1 - 2 * QUESTION_ALPHA / findings)
+    region = tonight.region
+    if math.isinf(region.low - interval.high) and math.isinf(interval.low - region.high):
+        return None
+    return region.judge(interval) is Verdict.REFUTED
