@@ -27,13 +27,14 @@ def test_a_reversed_pairing_fails_though_neither_arm_shifts(project):
             r = np.random.default_rng(seed)
             return {"score": r.normal(100, 15) + SIGN * bonus * r.normal(5, 0.5)}
         def test_it(study):
-            assert study.difference("score", Arm(paired, bonus=1), Arm(paired, bonus=0)).above(0)
+            arms = Arm(paired, bonus=1), Arm(paired, bonus=0)
+            assert study.median_difference("score", *arms).above(0)
     """)
     project.run(*BASE)
     edit(project, ("SIGN = 1", "SIGN = -1"))
     result = project.run(*NIGHT)
     result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["regression: the difference of score*is now refuted*", "0 of 1*"])
+    result.stdout.fnmatch_lines(["regression: the median diff*now refuted*", "0 of 1*"])
 
 
 @pytest.mark.parametrize("broken", ["100 + 50 * z", "z if r.random() < 0.5 else 100 + 5 * z"])
