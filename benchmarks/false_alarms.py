@@ -27,7 +27,7 @@ def false_alarm_rates(
     nights: int,
     with_welch: bool = True,
 ) -> tuple[float, float]:
-    """Of shifts and ranges together, and Welch's. Every night has a new baseline, and independent metrics."""
+    """Of shifts and ranges together, and of Welch's test. Each night has a new baseline."""
     generator = np.random.default_rng(0)
     alpha = FAMILY_ALPHA / len(metrics)
     rank_alarms, welch_alarms = np.zeros((2, nights), dtype=bool)

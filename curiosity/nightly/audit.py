@@ -1,6 +1,7 @@
 """An audit: a replay that first retrains one recorded seed of each arm."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from curiosity.arm import Arm
 from curiosity.errors import ClaimError, SettingError
@@ -39,7 +40,9 @@ class AuditedValues(ReplayedValues):
     def key(self, metric: Metric, arm: Arm, seeds: Sequence[int]) -> str:
         """An edited arm may stand for the recorded one, as retraining puts that to the test."""
         now = untrained(arm)
-        key = self.counterparts.nearest(now, identity_of(arm), lambda was: has(was, metric, seeds))
+        key = self.counterparts.nearest(
+            now, partial(identity_of, arm), lambda was: has(was, metric, seeds)
+        )
         if key is None:
             raise self.lacks_arm(now)
         return key

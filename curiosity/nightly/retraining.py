@@ -15,10 +15,10 @@ from curiosity.record.schema import ArmRecord, Check, CheckOutcome, Moved, Recor
 from curiosity.runs.request import Run
 from curiosity.runs.runner import Runner
 from curiosity.runs.store import Store
-from curiosity.workers.returned import results_digest
 from curiosity.study.metric import Metric
 from curiosity.study.origins import Origins, identity_of
 from curiosity.study.seeds import FIRST_PILOT_SEED
+from curiosity.workers.returned import results_digest
 
 SEEDS_AFTER_A_CHANGE = 4
 

@@ -1,6 +1,7 @@
 """A night's values: the baseline's where retraining repeats them, and fresh ones elsewhere."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from curiosity.arm import Arm
 from curiosity.nightly.retraining import Retrained, Retrainer
@@ -56,7 +57,9 @@ class NightValues:
 
     def _key(self, metric: Metric, arm: Arm) -> str | None:
         now = untrained(arm)
-        return self._counterparts.nearest(now, identity_of(arm), lambda was: has(was, metric, ()))
+        return self._counterparts.nearest(
+            now, partial(identity_of, arm), lambda was: has(was, metric, ())
+        )
 
     def _unchanged(self, metric: Metric, arms: Sequence[Arm]) -> list[Retrained | None]:
         if self._retrainer is None:

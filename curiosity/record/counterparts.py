@@ -6,6 +6,9 @@ from curiosity.record.changes import changed_settings, setup_of
 from curiosity.record.queries import is_judged
 from curiosity.record.schema import ArmRecord, Record, Series
 
+type Identify = Callable[[], Hashable]
+"""Tells apart arms that a record describes alike. It is slow, so it is asked only in doubt."""
+
 PRIVATE_PART = "+"
 """In a metric's id, starts the digest of its private attributes, which format 1 left out."""
 
@@ -30,16 +33,17 @@ class Counterparts:
         self._taken: dict[Hashable, str] = {}
 
     def same(
-        self, arm: ArmRecord, identity: Hashable, serves: Callable[[ArmRecord], object] = bool
+        self, arm: ArmRecord, identify: Identify, serves: Callable[[ArmRecord], object] = bool
     ) -> str | None:
         """The key of the very same arm, if possible one that `serves` the purpose.
 
-        Arms that look alike but differ in `identity` get the recorded ones in order of first use.
+        Arms that only `identify` tells apart get the recorded ones in order of first use.
         """
         own = [key for key in self._own if _is_same(self._arms[key], arm)]
         keys = own or self._borrowed(arm)
         if not keys:
             return None
+        identity = identify() if len(keys) > 1 else keys[0]
 
         def rank(key: str) -> tuple[bool, bool, bool]:
             is_taken = key in self._taken.values()
@@ -49,10 +53,10 @@ class Counterparts:
         return key
 
     def nearest(
-        self, arm: ArmRecord, identity: Hashable, serves: Callable[[ArmRecord], object] = bool
+        self, arm: ArmRecord, identify: Identify, serves: Callable[[ArmRecord], object] = bool
     ) -> str | None:
         """The same arm, or else the one that it replaced: a changed default must not hide it."""
-        if key := self.same(arm, identity, serves) or self._taken.get(identity):
+        if key := self.same(arm, identify, serves) or self._taken.get(identity := identify()):
             return key
 
         def distance(key: str) -> tuple[bool, bool, int]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 
 from curiosity.arm import Arm
 from curiosity.errors import ReplayError
@@ -46,7 +47,9 @@ class ReplayedValues:
 
     def key(self, metric: Metric, arm: Arm, seeds: Sequence[int]) -> str:
         now = untrained(arm)
-        key = self.counterparts.same(now, identity_of(arm), lambda was: has(was, metric, seeds))
+        key = self.counterparts.same(
+            now, partial(identity_of, arm), lambda was: has(was, metric, seeds)
+        )
         if key is None:
             raise self.lacks_arm(now)
         if changed := changed_data(arm, self.arms[key]):

@@ -9,9 +9,9 @@ from curiosity.record.schema import ArmRecord, Series
 from curiosity.results.recorded_arm import RecordedArm
 from curiosity.runs.request import Run
 from curiosity.runs.runner import Runner
-from curiosity.workers.returned import results_digest
 from curiosity.study.metric import Metric
 from curiosity.study.origins import Origins
+from curiosity.workers.returned import results_digest
 
 
 @dataclass(frozen=True)

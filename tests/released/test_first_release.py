@@ -78,7 +78,7 @@ def test_the_record_replays(released):
 def test_the_record_is_a_baseline_and_its_store_takes_new_runs(released):
     options = ["--claims-baseline", "report/claims.json", "--claims-first-seed", "1000"]
     output = run_claims(released, *options, "--claims-store", "store", "-k", "TestWalks")
-    assert "1 of 1 arm gave the recorded results" in output
+    assert "2 of 2 arms gave the recorded results" in output
     output = run_claims(released, *options, "--claims-seeds", "12", "-k", "TestWalks")
     assert "0 of 1 numbers shifted" in output
 

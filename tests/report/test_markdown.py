@@ -168,7 +168,7 @@ def test_a_night_names_its_alarms_and_every_edit(record_of, write):
     assert "Nightly run: 1 alarm" in markdown
     (alarm,) = table_with(markdown, "shift")
     assert (alarm["arm"], alarm["metric"]) == ("agent", "score")
-    assert "**score** of agent affects test_claims.py::test_level" in markdown
+    assert "test_claims.py::test_level: score of agent moved" in markdown
     assert float(alarm["shift"].split()[0]) == pytest.approx(20, abs=2)
     for change in ("Edited:** test_claims.py::test_level", "Added:** test_claims.py::test_new"):
         assert change in markdown
