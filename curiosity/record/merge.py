@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from curiosity.errors import RecordError
 from curiosity.record.queries import differing, has_alarm, is_judged
-from curiosity.record.schema import ArmRecord, Attempt, Claim, Record, Series
+from curiosity.record.schema import ArmRecord, Claim, LaterAttempt, Record, Series
 
 
 def merge(records: Sequence[Record]) -> Record:
@@ -73,7 +73,7 @@ def _better(earlier: Claim | None, later: Claim) -> Claim:
     if earlier is None or is_judged(later) or alarmed or not is_judged(earlier):
         return later
     kept = earlier.copy()
-    kept["later_attempt"] = Attempt(
+    kept["later_attempt"] = LaterAttempt(
         verdict=later["verdict"], message=later["message"] or "", job=later["job"]
     )
     return kept

@@ -145,7 +145,7 @@ class Expected(TypedDict):
     reason: str
 
 
-class Attempt(TypedDict):
+class LaterAttempt(TypedDict):
     """A later job that reached no verdict on a claim, and so did not replace it."""
 
     verdict: ClaimVerdict
@@ -229,7 +229,7 @@ class Claim(TypedDict):
     reads: list[Read]  # the numbers that a nightly job compares
     arms: list[str]  # every arm that the claim used
     refutes_group: bool  # even with its error rate divided among the group's findings
-    later_attempt: NotRequired[Attempt]
+    later_attempt: NotRequired[LaterAttempt]
     # In an audit or a night:
     checks: NotRequired[list[Check]]
     lead: NotRequired[Lead]

@@ -5,6 +5,7 @@ import dataclasses
 import json
 import math
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import threading
 import time
 from concurrent.futures import BrokenExecutor
 from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from curiosity.errors import CuriosityError
@@ -52,7 +54,7 @@ class Fork:
     def train(self, task: Task, seed: int) -> Trained | CuriosityError:
         output = None
         try:
-            self._channel.send((task, seed))
+            _send(self._channel, (task, seed))
             while not isinstance(outcome := self._channel.recv(), Trained | CuriosityError):
                 if outcome is None:
                     self.training_since = time.monotonic()
@@ -77,7 +79,7 @@ class Fork:
         with self._ending, self._lifeline, contextlib.suppress(EOFError, OSError):
             self.is_over = True
             with contextlib.suppress(OSError):
-                self._lifeline.send(None)
+                _send(self._lifeline, None)
             return self._lifeline.recv() if self._lifeline.poll(_SECONDS_TO_EXIT) else None
         return None
 
@@ -145,3 +147,8 @@ class Parents:
             for parent in [*self._parents.values(), *self._retired]:
                 parent.close()
             self._parents, self._retired = {}, []
+
+
+def _send(connection: Connection, message: object) -> None:
+    """`Connection.send` lends out a buffer, which warns at collection if the pipe was broken."""
+    connection.send_bytes(pickle.dumps(message))
