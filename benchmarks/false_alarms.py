@@ -11,11 +11,11 @@ import numpy as np
 from benchmarks.calibration import print_header, print_row
 from benchmarks.populations import ARM_PAIRS, Population, binary, from_files, normal
 from curiosity import stats
-from curiosity.stats.alarms import QUESTION_ALPHA, find_movement, is_reversed
+from curiosity.stats.alarms import QUESTION_ALPHA, find_movement, has_turned
 from curiosity.stats.ranks import FAMILY_ALPHA
 
 # Baseline seeds, fresh seeds, comparisons.
-DESIGNS = ((12, 12, 20), (32, 6, 20), (32, 32, 20))
+DESIGNS = ((12, 12, 20), (32, 32, 20))
 _COUNTS = Population("counts", np.round(normal(90, 2).values))
 SHAPES = [*(pair[0] for pair in ARM_PAIRS.values()), _COUNTS, binary(0.1)]
 
@@ -43,18 +43,15 @@ def false_alarm_rates(
     return rank_alarms.mean(), welch_alarms.mean()
 
 
-def false_reversal_rate(fresh_seeds: int, metrics: Sequence[Population], nights: int) -> float:
-    """At its worst: every claim is supported by the baseline, and true only by a hair."""
+def false_reversal_rate(
+    baseline_seeds: int, fresh_seeds: int, metrics: Sequence[Population], nights: int
+) -> float:
+    """At its worst: the baseline supports a claim on each number, and every night refutes it."""
     generator = np.random.default_rng(2)
     alarms = np.zeros(nights, dtype=bool)
-    for place, metric in enumerate(metrics):
-        name = ("median", "mean")[place % 2]
-        estimand = stats.Estimand(name, True, (), False)
-        region = stats.Region.above(np.nextafter(getattr(np, name)(metric.values), -np.inf))
-        for night, runs in enumerate(metric.at(generator.normal(size=(nights, fresh_seeds)))):
-            if getattr(np, name)(runs) < region.low:
-                evidence = stats.Evidence(estimand, [stats.Sample(runs)], 0.95, region)
-                alarms[night] |= bool(is_reversed(evidence, len(metrics)))
+    for metric in metrics:
+        draws = metric.at(generator.normal(size=(nights, baseline_seeds + fresh_seeds)))
+        alarms |= [bool(has_turned(*np.split(d, [baseline_seeds]), len(metrics))) for d in draws]
     return float(alarms.mean())
 
 
@@ -95,22 +92,25 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=2000)
     parser.add_argument("files", nargs="*", type=Path, help="real runs, in place of the shapes")
+    parser.add_argument("--design", type=int, nargs=3, metavar=("BASELINE", "FRESH", "NUMBERS"))
     options = parser.parse_args(arguments)
     nights = options.nights
     shapes = [arm for task in from_files(options.files) for arm in task] or SHAPES
+    designs = [options.design] if options.design else DESIGNS
     print_header(
         *("baseline", "fresh", "numbers", "false shift or range", "false refutation"),
         *("detectable shift", "caught", "a fifth collapse", "half collapse", "spread × 10"),
     )
-    for design in DESIGNS:
+    for design in designs:
         baseline_seeds, fresh_seeds, numbers = design
         # Evenly spaced where there are more populations than numbers.
         metrics = list(islice(cycle(shapes[:: max(1, len(shapes) // numbers)]), numbers))
         moved, _ = false_alarm_rates(baseline_seeds, fresh_seeds, metrics, nights, with_welch=False)
+        reversed_ = false_reversal_rate(baseline_seeds, fresh_seeds, metrics, nights)
         caught = [catch_rate(*design, nights), *breakage_rates(*design, nights).values()]
         print_row(
             *design,
-            *(f"{rate:.2%}" for rate in (moved, false_reversal_rate(fresh_seeds, metrics, nights))),
+            *(f"{rate:.2%}" for rate in (moved, reversed_)),
             f"{stats.detectable_shift(*design, QUESTION_ALPHA):.1f} sd",
             *(f"{rate:.0%}" for rate in caught),
         )

@@ -12,10 +12,10 @@ from curiosity.nightly.causes import changes_since
 from curiosity.nightly.edits import asks_the_same, edits_since
 from curiosity.nightly.tonight import NightValues
 from curiosity.record.counterparts import series_in
-from curiosity.record.queries import evidence_of, is_judged, values_at
-from curiosity.record.schema import ArmRecord, Claim, Comparison, Read
+from curiosity.record.queries import is_judged, values_at
+from curiosity.record.schema import ArmRecord, Claim, Comparison, FindingRecord, Read
 from curiosity.stats import alarms
-from curiosity.stats.sample import median
+from curiosity.stats.sample import Values, median
 from curiosity.study.finding import interval_text
 
 
@@ -54,24 +54,45 @@ def annotate(
             for read in before["reads"]
             if (number := (read["arm"], read["metric"])) not in covered
         ]
-        _find_reversals(before, claim, night.formerly, unchanged, baseline.supported)
+        _find_reversals(before, claim, night.formerly, unchanged, baseline)
 
 
 def _find_reversals(
-    before: Claim, claim: Claim, formerly: Mapping[str, str], unchanged: set[str], family: int
+    before: Claim,
+    claim: Claim,
+    formerly: Mapping[str, str],
+    unchanged: set[str],
+    baseline: Baseline,
 ) -> None:
     claim["reversals"], claim["irrefutable"] = [], 0
     supported = [was for was in before["findings"] if was["verdict"] == "supported"]
     for now in claim["findings"]:
         is_fresh = any(arm["arm"] in formerly.keys() - unchanged for arm in now["arms"])
         if is_fresh and any(asks_the_same(was, now, formerly) for was in supported):
-            is_reversed = alarms.is_reversed(evidence_of(now), family)
-            claim["irrefutable"] += is_reversed is None
-            if is_reversed:
+            has_turned = alarms.has_turned(*_by_seed(now, formerly, baseline), baseline.supported)
+            claim["irrefutable"] += has_turned is None
+            if has_turned and now["verdict"] == "refuted":
                 claim["reversals"].append(
                     f"the {now['description']} was {stats.Region(**now['region'])}, and is now "
                     f"refuted at {interval_text(now)}"
                 )
+
+
+def _by_seed(
+    finding: FindingRecord, formerly: Mapping[str, str], baseline: Baseline
+) -> tuple[Values, Values]:
+    """The finding's trained arms combined seed by seed, in the baseline and tonight."""
+    tonight, recorded, weights = [], [], []
+    for place, arm in enumerate(finding["arms"]):
+        was = baseline.record["arms"].get(formerly.get(arm["arm"], ""))
+        if was and (found := series_in(was, finding["metric_id"])):
+            tonight.append(arm["values"])
+            recorded.append(found[1])
+            weights.append(arm["weight"] or (-1 if place else 1))
+    seeds = list(set.intersection(*(set(series["seeds"]) for series in recorded)))
+    before = [values_at(series, seeds) for series in recorded]
+    is_ratio = stats.KINDS[finding["estimand"]].form == "ratio"
+    return alarms.by_seed(before, weights, is_ratio), alarms.by_seed(tonight, weights, is_ratio)
 
 
 def _compare(read: Read, arm: ArmRecord, number: tuple[str, str], baseline: Baseline) -> Comparison:

@@ -18,7 +18,7 @@ _DRAWN = 12
 
 def trends(record: Record, earlier: Sequence[Record]) -> list[Trend]:
     """Of the numbers that `record` reads. A number is followed through the claim that reads it."""
-    nights: dict[tuple[str, str, str, int], dict[str, tuple[float, float, float]]] = {}
+    nights: dict[tuple[str, str, str, int], dict[str, tuple[str, float, float, float]]] = {}
     wanted: dict[tuple[str, str], tuple[str, str, str, int]] = {}
     for night in [*earlier, record]:
         for claim in filter(is_judged, night["claims"]):
@@ -31,14 +31,14 @@ def trends(record: Record, earlier: Sequence[Record]) -> list[Trend]:
                     values_of(night, read), [0.25, 0.5, 0.75], method="inverted_cdf"
                 ).tolist()
                 started = night["jobs"][claim["job"]]["started"]
-                nights.setdefault(number, {})[started] = median, low, high
+                nights.setdefault(number, {})[claim["job"]] = started, median, low, high
                 if night is record:
                     wanted.setdefault((read["arm"], read["metric"]), number)
     return [
         Trend(
             label=number[1],
             metric=number[2],
-            nights=[(started, *values) for started, values in sorted(nights[number].items())],
+            nights=sorted(nights[number].values(), key=lambda night: night[0]),
         )
         for number in wanted.values()
     ]

@@ -5,15 +5,13 @@ Is a finding that the baseline supports now refuted? Each has a third of the rat
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from curiosity.stats.estimands import estimate
-from curiosity.stats.ranks import FAMILY_ALPHA, Shift, find_shift
-from curiosity.stats.rejudging import Evidence
+from curiosity.stats.ranks import FAMILY_ALPHA, Shift, find_shift, rank_test
 from curiosity.stats.sample import Values, rounding_error
-from curiosity.stats.verdicts import Verdict
 
 QUESTION_ALPHA = FAMILY_ALPHA / 3
 
@@ -62,11 +60,21 @@ def detectable_outside(baseline_seeds: int, fresh_seeds: int, numbers: int) -> i
     return None
 
 
-def is_reversed(tonight: Evidence, findings: int) -> bool | None:
-    """Ask the third question of one of so many findings. None if the seeds are too few for it."""
-    # A true claim is refuted only by an error on one side, which has half of an interval's rate.
-    interval = estimate(tonight.estimand, tonight.samples, 1 - 2 * QUESTION_ALPHA / findings)
-    region = tonight.region
-    if math.isinf(region.low - interval.high) and math.isinf(interval.low - region.high):
+def has_turned(baseline: Values, fresh: Values, findings: int) -> bool | None:
+    """Whether a refutation is more than bad luck, from one finding's value on each seed.
+
+    An interval for a mean errs too often on runs with rare jackpots to bear a night's level, so a
+    rank test bears it. None if the seeds are too few for any refutation to count.
+    """
+    share = QUESTION_ALPHA / findings
+    if 2 / math.comb(len(baseline) + len(fresh), len(fresh)) > share:
         return None
-    return region.judge(interval) is Verdict.REFUTED
+    return rank_test(baseline, fresh) <= share
+
+
+def by_seed(arms: Sequence[Sequence[float]], weights: Sequence[float], is_ratio: bool) -> Values:
+    """One value for each seed, which keeps the arms' pairing."""
+    values = np.array(arms)
+    with np.errstate(all="ignore"):  # any rule keeps the test exact, if both nights share it
+        is_quotient = is_ratio and len(values) == 2
+        return np.nan_to_num(values[0] / values[1] if is_quotient else np.dot(weights, values))
