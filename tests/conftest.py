@@ -67,7 +67,8 @@ def harness_imported():
     for module in pkgutil.walk_packages(curiosity.__path__, "curiosity."):
         if module.name.split(".")[1] not in LEARNING and "cluster" not in module.name:
             importlib.import_module(module.name)
-    importlib.import_module("numpy.random")
+    for library in ("numpy.random", "scipy.optimize", "scipy.special"):
+        importlib.import_module(library)
     importlib.import_module("tests.runs.helpers")
 
 
