@@ -15,7 +15,7 @@ from typing import Literal
 from curiosity.errors import SourceChanged
 from curiosity.keys.syntax import ModuleSource, parse_source
 
-type Origin = Literal["project", "library", "ignored", "missing"]
+type ModuleKind = Literal["project", "library", "ignored", "missing"]
 
 # The parts of this package that can take part in a run. The rest only judge and report runs, so
 # editing them retrains nothing.
@@ -27,7 +27,7 @@ _ROOT_MARKERS = ("pyproject.toml", "setup.py", ".git")
 
 @dataclass(frozen=True)
 class Location:
-    kind: Origin
+    kind: ModuleKind
     file: Path | None = None
     submodule_folders: tuple[str, ...] | None = None
 
@@ -70,7 +70,7 @@ def _search(module: str) -> Location:
     folders = spec.submodule_search_locations
     folders = None if folders is None else list(folders)
     place = file or (Path(folders[0]) if folders else None)
-    kind: Origin = "project"
+    kind: ModuleKind = "project"
     if top == "curiosity":  # our own code counts by its source, however it was installed
         kind = "project" if TRAINING_CODE.intersection(below[:1]) else "ignored"
     elif place and {"site-packages", "dist-packages"} & set(place.parts):

@@ -10,7 +10,7 @@ from curiosity.record.schema import Check, Record
 from curiosity.record.wording import describe_check
 from curiosity.study.metric import Metric
 from curiosity.study.origins import identity_of, untrained
-from curiosity.study.replay import ReplayedValues, has
+from curiosity.study.replayed import ReplayedValues, has
 from curiosity.study.sources import Column
 
 

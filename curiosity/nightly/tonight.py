@@ -9,7 +9,7 @@ from curiosity.record.counterparts import Counterparts, series_in
 from curiosity.record.schema import Check, Record, Series
 from curiosity.study.metric import Metric
 from curiosity.study.origins import identity_of, untrained
-from curiosity.study.replay import excerpt, first_shared_seed, has, seeds_in_a_row
+from curiosity.study.replayed import excerpt, first_shared_seed, has, seeds_in_a_row
 from curiosity.study.sources import Column, TrainedValues
 
 

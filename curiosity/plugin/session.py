@@ -31,7 +31,7 @@ lazy from curiosity.runs.store import DEFAULT_STORE, Store
 lazy from curiosity.study.forecast import PlanningRunner
 lazy from curiosity.study.inquiry import Inquiry
 lazy from curiosity.study.readings import Readings
-lazy from curiosity.study.replay import ReplayedValues
+lazy from curiosity.study.replayed import ReplayedValues
 lazy from curiosity.study.sources import Source, TrainedValues
 lazy from curiosity.workers.resources import usable_cores
 
