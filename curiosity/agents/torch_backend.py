@@ -32,6 +32,10 @@ class TorchBackend:
         except (RuntimeError, AssertionError, ImportError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise SettingError(f"torch cannot use device {device!r}: {reason}") from error
+        if self._device.type == "cuda":
+            # By default CUDA sums in any order and convolves in 10 bits, so no audit could pass.
+            torch.use_deterministic_algorithms(True, warn_only=True)
+            torch.backends.cudnn.allow_tf32 = False
 
     def policy(self, settings: PPO, env: Environment, rng: np.random.Generator) -> TorchPolicy:
         _seed_torch(rng)
