@@ -30,7 +30,8 @@ def measure(case: Case, seed: int, checkout: Path) -> dict[str, Any]:
 def against_checkout(case: Case, run: dict[str, Any], seed: int, checkout: Path) -> str:
     other = measure(case, seed, checkout)
     ratio = (other["seconds"] / other["steps"]) / (run["seconds"] / run["steps"])
-    results = "the same results" if other["digest"] == run["digest"] else "OTHER RESULTS"
+    is_same = other["digests"].items() <= run["digests"].items()
+    results = "the same results" if is_same else "OTHER RESULTS"
     return f"{checkout.name} {ratio:.2f}, with {results}"
 
 

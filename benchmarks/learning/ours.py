@@ -28,13 +28,15 @@ def main(name: str, changes: str, seed: str) -> None:
     results = training.results()
     seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    values = b"".join(key.encode() + np.asarray(results[key]).tobytes() for key in sorted(results))
     measured = {
         "seconds": seconds,
         "steps": results["steps"],
         "games": results["games"],
         "megabytes": peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
-        "digest": hashlib.sha256(values).hexdigest(),
+        "digests": {
+            name: hashlib.sha256(np.asarray(value).tobytes()).hexdigest()
+            for name, value in results.items()
+        },
     }
     print(json.dumps(measured))
 

@@ -54,6 +54,7 @@ class DQNLearner:
         self._actions, self._width = env.actions, math.prod(env.shape)
         self._terms = Terms(float(settings.eta), settings.masked)
         self.replay = Replay(settings, self._width)
+        self.latest_batch = np.zeros(0, np.int64)  # its slots in the replay
         seen = np.zeros((settings.n_steps + 1, self._width), np.float32)
         window = Window(np.zeros(settings.n_steps, STEP), seen)
         self._notes = GameNotes(window, self.replay.rings, np.zeros((2, 2)))
@@ -61,7 +62,7 @@ class DQNLearner:
 
     def run(self) -> Iterator[None]:
         """Train until the budget is spent, pausing after each game."""
-        settings, ledger, slots = self.settings, self.ledger, np.zeros(0, np.int64)
+        settings, ledger = self.settings, self.ledger
         while ledger.spent < 1:
             if settings.late_learning_rate and ledger.spent >= settings.late_after:
                 self.q.set_learning_rate(settings.late_learning_rate)
@@ -73,13 +74,14 @@ class DQNLearner:
             ledger.scores.append(self.world.score(0))
             for _ in range(settings.replay_updates):
                 slots, weights = self.replay.sample(self.rng)
+                self.latest_batch = slots
                 if len(slots):
                     errors = self.q.learn(self.replay.rings, slots, weights)
                     self.replay.reprioritise(slots, errors)
             if len(ledger.scores) % settings.target_every == 0:
                 self.q.move_target(settings.target_rate)
             if len(ledger.scores) % GAMES_A_CHECKPOINT == 0:
-                self._measure_replay(slots)
+                self._measure_replay(self.latest_batch)
             yield
 
     def epsilon(self) -> float:
@@ -97,6 +99,7 @@ class DQNLearner:
             self._terms,
             int(settings.foundation_steps),
             settings.duplicate_terminal,
+            settings.replay_only,
         )
         bonus = None if self.bonus is None else self.bonus.stepper(self._width)
         parts = self.world, self.q.player, bonus

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from curiosity.agents.payment import Terms, payment
-from curiosity.agents.replay import Rings, Window, store
+from curiosity.agents.replay import Rings, Window
 from curiosity.bonuses.interface import Stepper
 from curiosity.envs.world import World, reset, step
 from curiosity.nn.compiled import FIRST, NO, kernel, method_caller
@@ -21,7 +21,8 @@ class Player(Protocol):
         ...
 
 
-_greedy, _learn_from, _score_step = map(method_caller, ("greedy", "learn_from", "score_step"))
+_greedy, _learn_from = map(method_caller, ("greedy", "learn_from"))
+_score_step, _store = map(method_caller, ("score_step", "store"))
 
 
 class GameRules(NamedTuple):
@@ -31,6 +32,7 @@ class GameRules(NamedTuple):
     terms: Terms
     foundation_steps: int
     duplicate_terminal: bool
+    replay_only: bool
 
 
 class GameNotes(NamedTuple):
@@ -76,10 +78,13 @@ def play_game(
         taken["terminated"], taken["ended"] = terminated, ended
         played += 1
         if played - stored == len(steps):
-            foundational = played <= rules.foundation_steps
-            _learn_from(player, rings, store(rings, window, stored, played, foundational))
+            slot = _store(rings, window, stored, played, played <= rules.foundation_steps)
+            if not rules.replay_only:
+                _learn_from(player, rings, slot)
             if not (ended and rules.duplicate_terminal):
                 stored += 1
     for first in range(stored, played):
-        _learn_from(player, rings, store(rings, window, first, played, NO))
+        slot = _store(rings, window, first, played, NO)
+        if not rules.replay_only:
+            _learn_from(player, rings, slot)
     return played, True

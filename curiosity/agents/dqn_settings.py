@@ -46,8 +46,10 @@ class DQN:
     eta: float = 1.0  # the bonus's weight
     masked: bool = False  # no bonus on a game's last step
 
-    # An oddity of the published protocols: a game's end stores its oldest pending step twice.
-    duplicate_terminal: bool = False
+    # Oddities of the published protocols.
+    duplicate_terminal: bool = False  # a game's end stores its oldest pending step twice
+    replay_only: bool = False  # no update from a transition as it is stored
+    weightless_until_full: bool = False  # prioritised draws weigh 0 while the buffer has room
 
     def __post_init__(self) -> None:
         check_trunk("trunk", self.trunk)

@@ -50,34 +50,33 @@ class Rings(NamedTuple):
     capacity: int
     discount: float
 
-
-@kernel
-def store(rings: Rings, window: Window, first: int, end: int, foundational: bool) -> int:
-    """Keep a game's steps from `first` up to `end` as one transition, and return its slot."""
-    steps, seen = window
-    gain, reward_gain, discount = 0.0, 0.0, 1.0
-    for t in range(first, end):
-        step = steps[t % len(steps)]
-        reward_gain += discount * step.reward
-        gain += discount * (step.reward + step.bonus)
-        discount *= rings.discount
-    slot, opening = rings.added[0] % rings.capacity, steps[first % len(steps)]
-    rings.added[0] += 1
-    stored = rings.transitions[slot]
-    stored.terminal = steps[(end - 1) % len(steps)].terminated
-    stored.gain, stored.reward_gain = gain, reward_gain
-    stored.discount = 0.0 if stored.terminal else discount
-    stored.action, stored.first_bonus = opening.action, opening.bonus
-    stored.first_step_ended = opening.ended
-    for at, t in enumerate((first, first + 1, end)):
-        copy_row(seen[t % len(seen)], rings.observations[slot, at])
-    if foundational and len(rings.transitions) > rings.capacity:
-        twin = rings.capacity + rings.added[1] % (len(rings.transitions) - rings.capacity)
-        rings.added[1] += 1
-        rings.transitions[twin] = stored
-        for at in range(3):
-            copy_row(rings.observations[slot, at], rings.observations[twin, at])
-    return slot
+    @kernel
+    def store(self, window: Window, first: int, end: int, foundational: bool) -> int:
+        """Keep a game's steps from `first` up to `end` as one transition, and return its slot."""
+        steps, seen = window
+        gain, reward_gain, discount = 0.0, 0.0, 1.0
+        for t in range(first, end):
+            step = steps[t % len(steps)]
+            reward_gain += discount * step.reward
+            gain += discount * (step.reward + step.bonus)
+            discount *= self.discount
+        slot, opening = self.added[0] % self.capacity, steps[first % len(steps)]
+        self.added[0] += 1
+        stored = self.transitions[slot]
+        stored.terminal = steps[(end - 1) % len(steps)].terminated
+        stored.gain, stored.reward_gain = gain, reward_gain
+        stored.discount = 0.0 if stored.terminal else discount
+        stored.action, stored.first_bonus = opening.action, opening.bonus
+        stored.first_step_ended = opening.ended
+        for at, t in enumerate((first, first + 1, end)):
+            copy_row(seen[t % len(seen)], self.observations[slot, at])
+        if foundational and len(self.transitions) > self.capacity:
+            twin = self.capacity + self.added[1] % (len(self.transitions) - self.capacity)
+            self.added[1] += 1
+            self.transitions[twin] = stored
+            for at in range(3):
+                copy_row(self.observations[slot, at], self.observations[twin, at])
+        return slot
 
 
 class Replay:
@@ -120,6 +119,8 @@ class Replay:
         self.beta = min(1.0, self.beta + self.settings.beta_step)
         slots, weights = np.empty(count, np.int64), np.empty(count)
         draw(self.tree, rng.random(count), self.beta, slots, weights)
+        if self.settings.weightless_until_full and len(self) < self.settings.capacity:
+            weights[:] = 0
         return slots, weights
 
     def reprioritise(self, slots: np.ndarray, errors: np.ndarray) -> None:

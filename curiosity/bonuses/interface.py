@@ -48,7 +48,8 @@ class Transitions:
         count, actions = len(self.states), self.action.max() + 1
         order = similar_together(self.states, np.arange(count))
         keys = (np.argsort(order)[self.state] * count + self.next_state) * actions + self.action
-        distinct, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        distinct, counts = np.unique(keys, return_counts=True)
+        which = distinct.searchsorted(keys)  # quicker than asking for the inverse
         rank, next_state, action = np.unravel_index(distinct, (count, count, actions))
         kept = Transitions(self.states, *map(np.array, (order[rank], action, next_state)))
         return kept, counts / len(self), which

@@ -19,17 +19,21 @@ class GymnasiumWorld:
         self._returns = [0.0] * len(envs)
         actions: Any = envs[0].action_space
         self._first_action = int(actions.start)
-        self._scale = 1 / 255 if envs[0].observation_space.dtype == np.uint8 else 1
+        self._in_bytes = envs[0].observation_space.dtype == np.uint8
+
+    def _write(self, seen: Any, observation: np.ndarray) -> None:
+        flat = np.asarray(seen).ravel()
+        observation[:] = flat * (1 / 255) if self._in_bytes else flat
 
     def reset(self, copy: int, observation: np.ndarray) -> None:
         seen, _ = self.envs[copy].reset(seed=self._seeds[copy])
         self._seeds[copy], self._returns[copy] = None, 0.0
-        observation[:] = np.ravel(seen) * self._scale
+        self._write(seen, observation)
 
     def step(self, copy: int, action: int, observation: np.ndarray) -> tuple[float, bool, bool]:
         seen, reward, terminated, truncated, _ = self.envs[copy].step(self._first_action + action)
         self._returns[copy] += float(reward)
-        observation[:] = np.ravel(seen) * self._scale
+        self._write(seen, observation)
         return float(reward), bool(terminated), bool(truncated and not terminated)
 
     def score(self, copy: int) -> float:

@@ -179,6 +179,7 @@ class Snake:
     food_reward: float = 1.0
     full_board_reward: float = 5.0
     curriculum: tuple[tuple[int, int], ...] = ()
+    time_limit: int | None = None  # steps a game; by default, it depends on the board
 
     def __post_init__(self) -> None:
         check_whole("size", self.size, MIN_SIZE, MAX_SIZE)
@@ -190,6 +191,8 @@ class Snake:
         )
         for name in ("death_reward", "food_reward", "full_board_reward"):
             check_number(name, getattr(self, name), -1_000_000, 1_000_000)
+        if self.time_limit is not None:
+            check_whole("time_limit", self.time_limit, 1, 10**9)
         check_kind("curriculum", self.curriculum, tuple, "a tuple of (size, games) pairs")
         for size, games in self.curriculum:
             check_whole("a curriculum's size", size, MIN_SIZE, MAX_SIZE)
@@ -207,7 +210,10 @@ class Snake:
         pay = (self.death_reward, self.food_reward, self.full_board_reward, *SHAPING[self.reward])
         rules = np.array([(*pay, self.steering == "repaired", 0, STEERING[self.steering])], _RULES)
         sizes = [size for size, _ in self.curriculum] + [self.size]
-        limits = [next(steps for most, steps in TIME_LIMITS if size <= most) for size in sizes]
+        limits = [
+            self.time_limit or next(steps for most, steps in TIME_LIMITS if size <= most)
+            for size in sizes
+        ]
         ends = [*np.cumsum([games for _, games in self.curriculum]), np.iinfo(np.int64).max]
         boards = np.array(list(zip(sizes, limits, ends, strict=True)), np.int64)
         return SnakeWorld(

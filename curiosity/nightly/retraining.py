@@ -11,6 +11,7 @@ from curiosity.arm import Arm
 from curiosity.nightly.causes import UNKNOWN_FILES, changes_since, job_behind
 from curiosity.record import machine
 from curiosity.record.counterparts import series_in
+from curiosity.record.moved_arms import ADDED_RESULTS
 from curiosity.record.schema import ArmRecord, Check, CheckOutcome, Moved, Record
 from curiosity.runs.request import Run
 from curiosity.runs.runner import Runner
@@ -166,11 +167,13 @@ def _repeats(run: Run, recorded: ArmRecord) -> bool:
     then, results = recorded["digests"][str(run.seed)], run.results
     if then == results_digest(results):
         return True
-    if "origin" in recorded:  # a result that has been added since changes no number
-        names = results.keys() & recorded["origin"]["results"]
-        return then == results_digest({name: results[name] for name in names})
+    # A result that has been added since changes no number.
+    origin = recorded.get("origin")
+    names = results.keys() & origin["results"] if origin else results.keys() - ADDED_RESULTS
+    if then == results_digest({name: results[name] for name in names}):
+        return True
     # Format 1's digest covers timings too. Where there may be some, only the numbers can tell.
-    return any(map(_is_left_out_of_digests, results))
+    return not origin and any(map(_is_left_out_of_digests, results))
 
 
 def _is_left_out_of_digests(name: str) -> bool:

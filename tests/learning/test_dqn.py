@@ -5,9 +5,10 @@ import pytest
 
 from curiosity.agents import DQN, Training
 from curiosity.agents.priorities import SUM
-from curiosity.agents.replay import REACHED, START, STEP, Window, store
+from curiosity.agents.replay import REACHED, START, STEP, Window
 from curiosity.nn import Trunk
 from fixtures.protocols import protocol
+from fixtures.replay_probe import ReplayProbe
 from tests.learning.corridor import Corridor, PaysForPosition
 
 
@@ -67,7 +68,7 @@ def test_new_entries_get_the_highest_priority_so_far():
     replay = trained(replay="prioritised", replay_updates=0, priority_exponent=1.0).replay
     rng = np.random.default_rng(0)
     replay.reprioritise(replay.sample(rng)[0][:1], np.array([-8.99]))
-    store(replay.rings, Window(np.zeros(1, STEP), np.zeros((2, 1), np.float32)), 0, 1, False)
+    replay.rings.store(Window(np.zeros(1, STEP), np.zeros((2, 1), np.float32)), 0, 1, False)
     replay.sample(rng)
     assert replay.tree[len(replay.tree) // 2 + 6, SUM] == pytest.approx(9)
 
@@ -121,3 +122,38 @@ def test_the_published_exploration_schedules(name, games, epsilon):
     learner = Training(0, **protocol(name).settings).learner
     learner.ledger.scores = [0] * games
     assert learner.epsilon() == pytest.approx(epsilon)
+
+
+def weights_of(learner):
+    return np.concatenate([layer.ravel() for layer in learner.q.network.parameters()])
+
+
+def test_replay_only_takes_no_update_within_a_game():
+    untrained = weights_of(trained(games=1, replay_only=True, replay_updates=0, learning_rate=0))
+    assert (weights_of(trained(games=3, replay_only=True, replay_updates=0)) == untrained).all()
+    assert (weights_of(trained(games=3, replay_only=True)) != untrained).any()
+    assert (weights_of(trained(games=3, replay_updates=0)) != untrained).any()
+
+
+@pytest.mark.parametrize(("games", "drawn_weigh"), [(1, False), (2, True)])
+def test_prioritised_draws_can_weigh_nothing_until_the_buffer_is_full(games, drawn_weigh):
+    settings = {"replay": "prioritised", "capacity": 12, "foundation_capacity": 4}
+    learner = trained(games, weightless_until_full=True, **settings)
+    slots, weights = learner.replay.sample(learner.rng)
+    assert weights[slots >= 12].tolist() == [1]
+    assert (weights[slots < 12] > 0).tolist() == [drawn_weigh] * 3
+
+
+@pytest.mark.parametrize("duplicate", [False, True])
+def test_the_replay_probe_counts_each_step_once_and_no_foundation_draw(duplicate):
+    settings = {"replay": "prioritised", "foundation_capacity": 50, "foundation_share": 0.5}
+    agent = DQN(Trunk((16,)), 0, batch=40, capacity=64, duplicate_terminal=duplicate, **settings)
+    training = Training(0, Corridor, agent, PaysForPosition, games=200, measure=ReplayProbe)
+    list(training)
+    results, learner = training.results(), training.learner
+    assert results["recent_ordinary_steps"].tolist() == [500, 500]
+    assert results["recent_bonus"] == pytest.approx([results["mean_bonus"]] * 2)
+    assert results["median_terminal_bonus"] == results["terminal_bonus"]
+    terminal = learner.replay.transitions["terminal"][learner.latest_batch]
+    assert results["drawn_terminal_share"][-1] == terminal[:20].mean()
+    assert results["batch_terminal_share"][-1] == terminal.mean() != terminal[:20].mean()
