@@ -46,7 +46,11 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "threads": ("N", _count, "threads a run (default: 1)"),
     "gpus": ("IDS", str, "the GPUs that workers share out, such as 0,1"),
     "scheduler": ("ADDRESS", str, "train on this dask.distributed scheduler"),
-    "first_seed": ("N", _seed, "the first seed (default: 0, or by the date against a baseline)"),
+    "first_seed": (
+        "N",
+        _seed,
+        "the first seed (default: the project's, or 0; by the date at night)",
+    ),
     "max_seeds": ("N", _count, "replace every claim's cap, to go on from where a job stopped"),
     "budget": ("TIME", parse_duration, "stop training after this long, such as 30m"),
     "run_limit": ("TIME", parse_duration, "a run that takes longer is an error"),
@@ -59,7 +63,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
         functools.partial(_count, most=SEEDS_A_NIGHT),
         "against a baseline, this many fresh seeds of every arm, changed or not",
     ),
-    "record_seeds": ("N", _count, "record every number on N seeds or more, to make a baseline"),
+    "record_seeds": ("N", _count, "record and judge N seeds or more, as for a baseline or a paper"),
     "shard": ("I/N", _shard, "run only the I-th of N parts of the selection"),
 }
 # These have no ini equivalent, since neither should ever be a project's default.

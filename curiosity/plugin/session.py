@@ -51,7 +51,8 @@ class Job:
         shared: tuple[str, float] = self._xdist.get(_SHARED, (uuid.uuid4().hex[:12], time.time()))
         self.id, self.started = shared
         self.start = datetime.datetime.fromtimestamp(self.started, datetime.UTC)
-        self.first_seed = check_first_seed(options.first_seed or 0)
+        if options.first_seed is not None:
+            self.first_seed = check_first_seed(options.first_seed)
         self.fixed_seeds: int | None = None
         self.replayed_file = options.replay or options.audit
         self.replayed = read_record(self.replayed_file) if self.replayed_file else None
@@ -68,6 +69,11 @@ class Job:
             )
         if options.report and config.getoption("--claims-report"):
             _check_destination(options.report)
+
+    @functools.cached_property
+    def first_seed(self) -> int:
+        """Asked for late, since the conftest.py that names it may load during collection."""
+        return check_first_seed(self.config.hook.pytest_claims_first_seed(config=self.config) or 0)
 
     @property
     def mode(self) -> Mode:
@@ -110,15 +116,18 @@ class Job:
 
     def inquiry_for(self, item: pytest.Item) -> Inquiry:
         _ = self._description  # the commit is the one from before the training
+        options = self.options
         if not self.replayed:
             readings = Readings(self._source_for(item), self.first_seed)
-            inquiry = Inquiry(readings, self.fixed_seeds, self.options.max_seeds)
+            inquiry = Inquiry(readings, self.fixed_seeds, options.max_seeds, options.record_seeds)
             inquiry.excuse_findings = self.mode == "nightly"
             return inquiry
         _, original = self._job_behind(item)
-        first_seed = original["first_seed"] if self.options.first_seed is None else self.first_seed
+        first_seed = original["first_seed"] if options.first_seed is None else self.first_seed
         readings = Readings(self._source_for(item), first_seed)
-        return Inquiry(readings, original["fixed_seeds"], self.options.max_seeds)
+        return Inquiry(
+            readings, original["fixed_seeds"], options.max_seeds, original.get("record_seeds")
+        )
 
     def annotate(self, claim: Claim, readings: Readings) -> None:
         """Add to the claim what an audit or a night found."""
@@ -178,7 +187,8 @@ class Job:
         if self.replayed and (jobs := self.replayed["jobs"]):
             recorded = self._recorded.get(item.nodeid)
             key = recorded["job"] if recorded else max(jobs, key=lambda key: jobs[key]["started"])
-            return key, jobs[key]
+            asked = self.options.record_seeds
+            return key, jobs[key] | {"record_seeds": asked} if asked else jobs[key]
         self._description["versions"].update(self._training.libraries)
         return self.id, self._description
 
@@ -203,6 +213,7 @@ class Job:
             workers=self.runner.workers,
             first_seed=self.first_seed,
             fixed_seeds=self.fixed_seeds,
+            record_seeds=self.options.record_seeds,
         )
 
     @functools.cached_property

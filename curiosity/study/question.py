@@ -103,15 +103,15 @@ class Question:
             raise SettingError(f"min_seeds ({fewest}) is above max_seeds ({most})")
         return fewest, most
 
-    def batches(self, recorded: int | None = None) -> list[range]:
+    def batches(self, recorded: int | None = None, at_least: int = 0) -> list[range]:
         """The seed counts to look at. A replay ends at the last seed that is `recorded`."""
         if not self.estimand.sequential:
             return [range(self.fixed_seeds or 0, (self.fixed_seeds or 0) + 1)]
         fewest, most = self.seed_limits
-        last = self.cap or most
-        return list(
-            stats.batches(fewest, last if recorded is None else min(last, max(fewest, recorded)))
-        )
+        last = max(self.cap or most, at_least)
+        if recorded is not None:
+            last = min(last, max(fewest, recorded))
+        return list(stats.batches(max(fewest, at_least), last))
 
     def look(self, columns: Sequence[Column], shared_by: int = 1) -> stats.Interval:
         """The interval on these values, with the error rate divided among so many findings."""
