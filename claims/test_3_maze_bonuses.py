@@ -13,9 +13,8 @@ its end. A verdict on one reading does not carry over to the others.
 import pytest
 
 from curiosity import Published
-from fixtures import exhibits, metrics
+from fixtures import exhibits, metrics, published
 from fixtures.design import MAZE_SEEDS
-from fixtures.findings import close_call
 from fixtures.protocols import protocol
 
 pytestmark = [pytest.mark.claims, pytest.mark.maze]
@@ -67,19 +66,13 @@ def test_rnd_far_room_ratio(study):
     exhibits.bonus_map(study, "RND, sealed maze", SEALED_RND)
     study.track(SEALED_RND, "mean_bonus", "bonus_learned_from", "target_feature_norm")
     ratio = study.median(
-        metrics.far_over_home, SEALED_RND, published="1.18 (one seed, open maze)", max_seeds=16
+        metrics.far_over_home, SEALED_RND, published="1.18 (one seed, open maze)", **MAZE_SEEDS
     )
     assert ratio.above(1)
 
 
 @pytest.mark.beside_headline
-@pytest.mark.parametrize(
-    "bonus",
-    [
-        close_call("icm", reason="By the last checkpoint ICM's discount has gone in most seeds."),
-        "rnd",
-    ],
-)
+@pytest.mark.parametrize("bonus", ["icm", "rnd"])
 def test_sealed_ratio_at_the_end(study, bonus):
     """Sealed maze, last checkpoint: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}", variant="sealed")
@@ -89,9 +82,6 @@ def test_sealed_ratio_at_the_end(study, bonus):
 
 
 @pytest.mark.beside_headline
-@pytest.mark.finding(
-    "inconclusive", reason="With both rooms open, the effect is small beside the seeds' spread."
-)
 @pytest.mark.parametrize("bonus", ["icm", "rnd"])
 def test_open_maze_ratio_over_the_run(study, bonus):
     """Open maze, whole run: ICM pays less for the far room, RND more."""
@@ -103,13 +93,7 @@ def test_open_maze_ratio_over_the_run(study, bonus):
 
 
 @pytest.mark.beside_headline
-@pytest.mark.parametrize(
-    "bonus",
-    [
-        close_call("icm", reason="The ratio ends above 1 in most seeds, but not clearly so."),
-        close_call("rnd", reason="RND visits both rooms, and ends up paying about alike for them."),
-    ],
-)
+@pytest.mark.parametrize("bonus", ["icm", "rnd"])
 def test_open_maze_ratio_at_the_end(study, bonus):
     """Open maze, last checkpoint: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}")
@@ -120,27 +104,31 @@ def test_open_maze_ratio_at_the_end(study, bonus):
     assert ratio.below(1) if bonus == "icm" else ratio.above(1)
 
 
-@pytest.mark.finding("inconclusive", reason="Over the whole run the ratio rises in most seeds.")
-def test_icm_ratio_falls(study):
-    """ICM's far/home ratio ends lower than it starts.
+@pytest.mark.parametrize("checkpoint", ["second", "last"])
+def test_icm_ratio_falls(study, checkpoint):
+    """ICM's far/home ratio falls from its first checkpoint.
 
-    The open maze, last checkpoint over first. The write-up's fall from 0.97 to 0.75 matches one
-    seed's first two checkpoints; the study's own plot of that seed ends at 0.93.
+    The open maze: the ratio at the second checkpoint, and at the last, over that at the first. The
+    write-up says that it "kept falling", and its three pairs of figures match the first two
+    checkpoints. The study's own plot of the first of those seeds ends at 0.93.
     """
-    change = study.median(
-        metrics.last_over_first_ratio, ICM, published="“kept falling”", **MAZE_SEEDS
-    )
-    assert change.below(1)
+    exhibits.ratio_over_time(study, {"ICM": ICM})
+    if checkpoint == "second":
+        metric, figure = metrics.second_over_first_ratio, published.RATIO_FALL
+    else:
+        metric, figure = metrics.last_over_first_ratio, "“kept falling”"
+    assert study.median(metric, ICM, published=figure, **MAZE_SEEDS).below(1)
 
 
 def test_icm_bonus_inflates(study):
     """ICM's bonus grows during training.
 
-    The open maze: the probe's mean over all cells, last checkpoint over first.
+    The open maze: the probe's mean over all cells, last checkpoint over second. The first is near
+    0, and the published starting value matches the second.
     """
     exhibits.checkpoints(study, "Mean bonus over the floor", "mean_probe_bonus", {"ICM": ICM})
     figure = "6.8 → 21.7 (checkpoints not stated)"
-    growth = study.median(metrics.last_over_first_bonus, ICM, published=figure, **MAZE_SEEDS)
+    growth = study.median(metrics.last_over_second_bonus, ICM, published=figure, **MAZE_SEEDS)
     assert growth.above(1)
 
 

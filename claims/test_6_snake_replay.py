@@ -9,7 +9,7 @@ of the run. The window matters: over games 100 to 1,300 both of the study's runs
 import pytest
 
 from fixtures import exhibits, metrics, published
-from fixtures.design import NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS
+from fixtures.design import DQN_SEEDS, NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS
 from fixtures.protocols import protocol
 from fixtures.treatments import require_mask
 
@@ -27,7 +27,8 @@ def test_terminals_are_oversampled(study, mask):
     exhibits.oversampling(study, {mask: ARMS[mask]})
     exhibits.terminal_shares(study, {mask: ARMS[mask]})
     figure = published.mean(published.OVERSAMPLE_FACTOR[mask])
-    assert study.median(metrics.oversample_factor, ARMS[mask], published=figure).above(1)
+    factor = study.median(metrics.oversample_factor, ARMS[mask], published=figure, **DQN_SEEDS)
+    assert factor.above(1)
 
 
 @pytest.mark.headline
@@ -38,16 +39,19 @@ def test_mask_leaves_oversampling_unchanged(study):
     runs = published.OVERSAMPLE_FACTOR
     figure = published.gain("+3%", runs["masked"], runs["unmasked"])
     gain = study.median_ratio(
-        metrics.oversample_factor, MASKED, UNMASKED, unit="%", published=figure
+        metrics.oversample_factor, MASKED, UNMASKED, unit="%", published=figure, **DQN_SEEDS
     )
     assert gain.within(NEGLIGIBLE_LOSS, NEGLIGIBLE_GAIN)
 
 
 def test_mask_does_not_lift_the_score(study):
-    """The terminal mask adds less than 7.5% to this agent's score."""
+    """The terminal mask adds less than 7.5% to this agent's score.
+
+    The published −7% is from the final scores in the study's logs, 4.04 against 4.36. The table in
+    its write-up gives 3.21 against 3.50.
+    """
     require_mask(study, MASKED, UNMASKED)
     exhibits.published_scores(study, PROTOCOLS)
-    figure = published.score_gain("−7% (one seed)", *PROTOCOLS.values())
-    assert study.median_ratio("score", MASKED, UNMASKED, unit="%", published=figure).below(
-        NEGLIGIBLE_GAIN
-    )
+    figure = published.score_gain("−7% (one seed, from the logs)", *PROTOCOLS.values())
+    gain = study.median_ratio("score", MASKED, UNMASKED, unit="%", published=figure, **DQN_SEEDS)
+    assert gain.below(NEGLIGIBLE_GAIN)

@@ -7,9 +7,8 @@ otherwise, it uses repaired steering, a 10×10 board and `pure_sparse` reward.
 
 import pytest
 
-from fixtures import exhibits
-from fixtures.design import NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS
-from fixtures.findings import close_call
+from fixtures import exhibits, published
+from fixtures.design import COSTLY_SEEDS, DQN_SEEDS, NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS, PPO_SEEDS
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -20,16 +19,16 @@ def snake(agent, board="10x10", reward="pure_sparse", steering="repaired", **set
     return protocol(f"snake-{agent}-{board}-{reward}", steering=steering, **settings)
 
 
-def score_gain(study, arms):
+def score_gain(study, arms, seeds=PPO_SEEDS):
     exhibits.scores(study, arms)
-    return study.median_ratio("score", *arms.values(), unit="%")
+    return study.median_ratio("score", *arms.values(), unit="%", **seeds)
 
 
 def test_repaired_ppo_learns_dense(study):
     """With steering repaired, PPO scores above 0.5 under dense reward."""
     ppo = snake("ppo", reward="dense")
     exhibits.scores(study, {"PPO": ppo})
-    assert study.median("score", ppo).above(0.5)
+    assert study.median("score", ppo, **PPO_SEEDS).above(0.5)
 
 
 @pytest.mark.parametrize(
@@ -37,8 +36,8 @@ def test_repaired_ppo_learns_dense(study):
     [
         "h1",
         "h2",
-        close_call("h3-dqn", reason="DQN scores about the same with and without shaping."),
-        close_call("h3-dqn-icm", reason="The shaped agent is slightly behind in most seeds."),
+        "h3-dqn",
+        "h3-dqn-icm",
     ],
 )
 def test_repaired_h1_h2_h3(study, cell):
@@ -50,12 +49,12 @@ def test_repaired_h1_h2_h3(study, cell):
     if cell.startswith("h3"):
         rival = snake(cell.removeprefix("h3-"), "8x8")
         arms = {"dense": snake("dqn", "8x8", "dense"), "unshaped": rival}
-        assert score_gain(study, arms).above(1)
+        assert score_gain(study, arms, DQN_SEEDS).above(1)
     else:
         reward = "dense" if cell == "h1" else "pure_sparse"
         icm = snake("dqn-icm", "8x8", reward)
         require_bonus(study, icm)
-        gain = score_gain(study, {"DQN + ICM": icm, "DQN": snake("dqn", "8x8", reward)})
+        gain = score_gain(study, {"DQN + ICM": icm, "DQN": snake("dqn", "8x8", reward)}, DQN_SEEDS)
         if cell == "h1":
             assert gain.within(NEGLIGIBLE_LOSS, NEGLIGIBLE_GAIN)
         else:
@@ -67,13 +66,10 @@ def test_repaired_h1_h2_h3(study, cell):
     [
         pytest.param("10x10", 5_000, id="10x10"),
         pytest.param("12x12", 5_000, id="12x12"),
-        close_call(
-            "15x15", 5_000, reason="The gain is small beside the seeds' spread.", id="15x15"
-        ),
-        close_call(
+        pytest.param("15x15", 5_000, id="15x15"),
+        pytest.param(
             "10x10",
             10_000,
-            reason="The gain is small beside the seeds' spread.",
             id="10x10-10000_games",
         ),
     ],
@@ -91,8 +87,8 @@ def test_repaired_h4(study, board, games):
 @pytest.mark.parametrize(
     "steering",
     [
-        close_call("ppo_published", reason="Any gain is small beside the spread between seeds."),
-        close_call("repaired", reason="The interval only just clears no gain."),
+        "ppo_published",
+        "repaired",
     ],
 )
 def test_icm_is_more_than_a_constant(study, steering):
@@ -110,7 +106,6 @@ def test_icm_is_more_than_a_constant(study, steering):
     assert score_gain(study, {"PPO + ICM": icm, "PPO + constant": constant}).above(1)
 
 
-@pytest.mark.finding("inconclusive", reason="It takes most of the seeds allowed to clear no gain.")
 def test_h4_with_the_described_module(study):
     """The ICM that the write-up shows, with a learned encoder, raises PPO's score."""
     icm = snake("ppo-described-icm")
@@ -127,4 +122,28 @@ def test_icm_matches_a_curriculum(study):
     icm, curriculum = snake("ppo-icm"), snake("ppo-curriculum")
     require_bonus(study, icm)
     exhibits.recent_scores(study, {"PPO + ICM": icm, "curriculum": curriculum})
-    assert study.median_ratio("final_score", icm, curriculum, unit="%").above(NEGLIGIBLE_LOSS)
+    gain = study.median_ratio("final_score", icm, curriculum, unit="%", **PPO_SEEDS)
+    assert gain.above(NEGLIGIBLE_LOSS)
+
+
+def test_the_early_gap_was_replay(study):
+    """Sound importance weights, and not the mask, are worth over 7.5% to the early agent.
+
+    The log of the study's 8.06 run shows a division by zero in the importance weights, as does
+    that of its twin without ICM, which scored 8.29. That the prioritised draws then weighed 0 until
+    the buffer filled is our inference. As in the commits around that run, these arms keep the
+    published steering, take no per-step updates and stop games at 2,000 steps. The gain is that of
+    sound weights over weights of 0, both unmasked.
+    """
+
+    def early(mask, weightless):
+        settings = {"replay_only": True, "time_limit": 2000, "weightless_until_full": weightless}
+        label = f"{'weights of 0' if weightless else 'sound weights'}, {mask}"
+        return label, protocol(f"snake-early-{mask}", **settings).named(f"early agent, {label}")
+
+    arms = dict([early("unmasked", False), early("unmasked", True), early("masked", True)])
+    sound, weightless, _ = arms.values()
+    exhibits.scores(study, arms, lines={"the study's unmasked run": published.EARLY_UNMASKED_SCORE})
+    study.show(f"Score, beside the study's {published.EARLY_UNMASKED_SCORE}", "score", arms)
+    gain = study.median_ratio("score", sound, weightless, unit="%", **COSTLY_SEEDS)
+    assert gain.above(NEGLIGIBLE_GAIN)

@@ -62,7 +62,7 @@ def test_unit_tests_are_imported_only_if_they_could_be_selected(
 
 def test_the_oversample_factor_averages_games_2000_to_3000():
     games = np.arange(100, 3001, 100)
-    run = {"curve_games": games, "batch_terminal_share": games, "buffer_terminal_share": 0.5}
+    run = {"curve_games": games, "drawn_terminal_share": games, "buffer_terminal_share": 0.5}
     assert metrics.oversample_factor(run) == 2 * 2500
 
 

@@ -9,15 +9,14 @@ Time at the television is skewed: some runs hardly find it and a few stay for lo
 reports means, but a mean's interval is unreliable on such runs. These claims are about the
 **median** run, which the published means do not estimate.
 
-These arms have no row in the fidelity table, which needs the study's individual runs. They train
-for the maze's usual 300,000 steps, and the curves show how much the share depends on that length.
+The study's README gives its three runs of each bonus, over 300,000 steps. They differ a
+hundredfold, and the fidelity table shows where each falls among ours.
 """
 
 import pytest
 
 from fixtures import exhibits, published
 from fixtures.design import MAZE_SEEDS, TELEVISION_FLOOR_SHARE
-from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -34,18 +33,24 @@ def typical_time(study, bonus):
     return study.median("television_share", arm, published=figure, **OPTIONS)
 
 
-@pytest.mark.parametrize(
-    "bonus",
-    [
-        close_call("rnd", reason="Some runs stay at the television, and many hardly go there."),
-        close_call("pixel", reason="Most runs spend about the floor's share of their time there."),
-    ],
-)
+@pytest.mark.parametrize("bonus", ["rnd", "pixel"])
 def test_television_traps(study, bonus):
     """RND and the pixel bonus spend more time at the television than its share of the floor."""
     arm = protocol(f"maze-{bonus}", variant="television")
     exhibits.television_time(study, {LABELS[bonus]: arm})
     assert typical_time(study, bonus).above(TELEVISION_FLOOR_SHARE)
+
+
+@pytest.mark.parametrize("bonus", ["rnd", "pixel"])
+def test_television_stops_solving(study, bonus):
+    """With the television, fewer runs of RND and of the pixel bonus find the reward.
+
+    The share of runs that are ever rewarded, less that share in the open maze.
+    """
+    arms = {v: protocol(f"maze-{bonus}", variant=v) for v in ("television", "open")}
+    exhibits.maze_coverage(study, arms)
+    figure = f"{published.FOUND_REWARD_WITH_TELEVISION[bonus]} with the television"
+    assert study.difference("found_reward", *arms.values(), published=figure, **OPTIONS).below(0)
 
 
 @pytest.mark.parametrize(
@@ -69,9 +74,6 @@ def test_icm_resists_the_television(study, rival):
         assert gap.below(0)
 
 
-@pytest.mark.finding(
-    "inconclusive", reason="ICM seldom stays at the television, with or without the remote."
-)
 def test_remote_traps_icm(study):
     """ICM watches more once it has a remote control."""
     remote = protocol("maze-icm", variant="remote")

@@ -9,6 +9,7 @@ import pytest
 
 from curiosity import Published
 from fixtures import exhibits, published
+from fixtures.design import PPO_SEEDS
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -32,9 +33,8 @@ def test_ppo_stalls_when_dense(study, agent, measure):
         require_bonus(study, arm)
     if measure == "score":
         exhibits.published_scores(study, {agent.upper().replace("-", " + "): name})
-        assert study.median("score", arm, published=published.mean(published.SCORES[name])).below(
-            0.5
-        )
+        figure = published.mean(published.SCORES[name])
+        assert study.median("score", arm, published=figure, **PPO_SEEDS).below(0.5)
     else:
         figure = Published("about 51%", value=0.51)
-        assert study.median("coverage", arm, unit="%", published=figure).below(0.60)
+        assert study.median("coverage", arm, unit="%", published=figure, **PPO_SEEDS).below(0.60)

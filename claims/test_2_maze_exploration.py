@@ -9,7 +9,6 @@ import pytest
 
 from fixtures import exhibits, published
 from fixtures.design import MAZE_SEEDS, NEGLIGIBLE_GAIN
-from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -49,11 +48,10 @@ def test_icm_explores_no_better(study):
     [
         pytest.param("icm", 300_000, id="against_icm-300k"),
         pytest.param("ppo", 300_000, id="against_none-300k"),
-        close_call(
+        pytest.param(
             "icm",
             500_000,
             id="against_icm-500k",
-            reason="Given longer, ICM often finds the reward too, and RND's lead narrows.",
         ),
         pytest.param("ppo", 500_000, id="against_none-500k"),
     ],

@@ -12,11 +12,13 @@ encoder, returns span 4 steps and not 3, and the score covers every game and not
 import pytest
 
 from fixtures import exhibits, metrics, published
-from fixtures.design import NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS
+from fixtures.design import DQN_SEEDS, NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS, SAME_COVERAGE
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
 pytestmark = [pytest.mark.claims, pytest.mark.snake]
+
+OPTIONS = {"unit": "%", **DQN_SEEDS}
 
 
 def gain_from_icm(study, board, reward):
@@ -25,7 +27,7 @@ def gain_from_icm(study, board, reward):
     exhibits.published_scores(study, {"DQN + ICM": icm, "DQN": plain})
     points = f"{published.DQN_POINTS_FROM_ICM[board, reward]} points"
     figure = published.score_gain(points, icm, plain)
-    return study.median_ratio("score", protocol(icm), protocol(plain), unit="%", published=figure)
+    return study.median_ratio("score", protocol(icm), protocol(plain), published=figure, **OPTIONS)
 
 
 @pytest.mark.headline
@@ -37,7 +39,9 @@ def test_h1_icm_irrelevant_when_dense(study, board):
 
 
 @pytest.mark.headline
-@pytest.mark.claim_group("H2", cells=4, statement="ICM does not rescue DQN under sparse reward")
+@pytest.mark.claim_group(
+    "H2's rejection", cells=4, statement="ICM does not rescue DQN under sparse reward"
+)
 @pytest.mark.parametrize(
     ("board", "reward"),
     [
@@ -48,10 +52,10 @@ def test_h1_icm_irrelevant_when_dense(study, board):
     ],
 )
 def test_h2_icm_does_not_rescue_dqn(study, board, reward):
-    """H2: under sparse reward, DQN gains nothing worth having from ICM.
+    """Under sparse reward, DQN gains nothing worth having from ICM.
 
-    The study set out expecting a gain and reported that hypothesis as falsified. What is tested
-    here is its conclusion.
+    The study's H2 said that it would gain, and its author calls H2 falsified. What is tested here
+    is that conclusion.
     """
     assert gain_from_icm(study, board, reward).below(NEGLIGIBLE_GAIN)
 
@@ -79,7 +83,7 @@ def test_h3_dense_shaping_wins(study, board, agent, reward):
         f"{published.DQN_POINTS_FROM_SHAPING[board]} points", dense, rival
     )
     gain = study.median_ratio(
-        "score", protocol(dense), protocol(rival), unit="%", published=figure, max_seeds=16
+        "score", protocol(dense), protocol(rival), published=figure, **OPTIONS
     )
     assert gain.above(1)
 
@@ -109,18 +113,52 @@ def test_dqn_coverage_saturates(study, board, agent, reward):
     """
     arm = protocol(f"snake-{agent}-{board}-{reward}")
     figure = {"8x8": "98.4% of n⁴", "10x10": "98.9% of n⁴"}[board]
-    assert study.median("coverage_of_ceiling", arm, unit="%", published=figure).above(0.99)
+    assert study.median("coverage_of_ceiling", arm, published=figure, **OPTIONS).above(0.99)
 
 
-@pytest.mark.finding("refuted", reason="Stored bonuses are the larger only early in the run.")
-def test_stored_bonuses_are_stale(study):
+@pytest.mark.parametrize("reward", ["dense", "sparse", "pure_sparse"])
+@pytest.mark.parametrize("board", ["8x8", "10x10"])
+def test_icm_leaves_dqn_coverage(study, board, reward):
+    """ICM moves DQN's coverage by less than one percentage point."""
+    icm, plain = (protocol(f"snake-{agent}-{board}-{reward}") for agent in ("dqn-icm", "dqn"))
+    require_bonus(study, icm)
+    gap = study.median_difference("coverage", icm, plain, published="equal", **OPTIONS)
+    assert gap.within(*SAME_COVERAGE)
+
+
+def test_surprise_persists(study):
+    """ICM's bonus keeps more than half of its size late in training.
+
+    DQN + ICM on 10×10 under `dense`: the mean bonus of ordinary steps after game 2,000, over that
+    of games 1,000 to 2,000.
+    """
+    arm = protocol("snake-dqn-icm-10x10-dense")
+    title = "Mean bonus in each 100 games"
+    exhibits.games(study, title, "recent_bonus", {"DQN + ICM": arm}, ylabel="bonus", log=True)
+    figure = "“never stops being surprised”"
+    kept = study.median(metrics.late_over_middle_bonus, arm, published=figure, **DQN_SEEDS)
+    assert kept.above(0.5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param("snake-oversampling-masked", id="prioritised"),
+        pytest.param("snake-dqn-icm-10x10-dense", id="dense"),
+        pytest.param("snake-dqn-icm-10x10-pure_sparse", id="pure_sparse"),
+    ],
+)
+def test_stored_bonuses_are_stale(study, name):
     """Replayed transitions carry a larger bonus than the current model would pay.
 
-    DQN + ICM on 10×10 under `pure_sparse`, at every 100th game. The write-up explains DQN's null
-    result by stale bonuses that prioritised replay amplifies. Its H1 to H3 runs used uniform
-    replay, which leaves only the staleness to test.
+    Measured at every 100th game, and averaged on the log scale. The write-up explains DQN's null
+    result by stale bonuses that prioritised replay amplifies, so the first cell is the masked
+    oversampling arm. Its H1 to H3 runs used uniform replay, as the two 10×10 cells do. The answer
+    can differ from arm to arm.
     """
-    arm = protocol("snake-dqn-icm-10x10-pure_sparse")
+    arm = protocol(name)
     exhibits.staleness(study, {"DQN + ICM": arm})
-    staleness = study.median(metrics.stored_over_current_bonus, arm, published="argued, not run")
+    staleness = study.median(
+        metrics.stored_over_current_bonus, arm, published="argued, not run", **DQN_SEEDS
+    )
     assert staleness.above(1)
