@@ -6,6 +6,7 @@ takes the folder for a test path. It then loses the project's settings and names
 
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,12 @@ def restart_if_misled(config: pytest.Config) -> int | None:
         return None
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_ADDOPTS", shlex.join(safe_added))
+        if sys.argv[1:] == typed and not invocation.plugins:
+            # A new process, as this one may have imported the code of the other folder's project.
+            if capture := config.pluginmanager.get_plugin("capturemanager"):
+                capture.stop_global_capturing()
+            program = sys.orig_argv[: len(sys.orig_argv) - len(typed)]
+            os.execv(sys.executable, [sys.executable, *program[1:], *safe_typed])
         return pytest.main(safe_typed, plugins=invocation.plugins)
 
 
