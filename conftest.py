@@ -11,7 +11,6 @@ MARKERS = {
     "quick": "the three maze claims that `make claims` runs",
     "maze": "a claim of the maze study",
     "snake": "a claim of the Snake study",
-    "followup": "a question that the studies left open; not selected by `-m claims`",
 }
 
 
@@ -29,6 +28,6 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
 
 def _selects_only_claims(expression: str) -> bool:
     """Whether each alternative of a `-m` expression begins by requiring one of our markers."""
-    ours = "|".join(["claims", "headline", "beside_headline", "finding", *MARKERS])
+    ours = "|".join(["claims", "headline", "beside_headline", "followup", "finding", *MARKERS])
     alternatives = re.split(r"\bor\b", expression)
     return all(re.match(rf"[\s(]*({ours})\b", alternative) for alternative in alternatives)

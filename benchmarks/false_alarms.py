@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from scipy.stats import ttest_ind
 
 from benchmarks.calibration import print_header, print_row
 from benchmarks.populations import ARM_PAIRS, Population, binary, from_files, normal
@@ -37,9 +38,7 @@ def false_alarm_rates(
             baseline, fresh = runs[:baseline_seeds], runs[baseline_seeds:]
             rank_alarms[night] |= find_movement(baseline, fresh, len(metrics)).alarm
             if with_welch and metric.name != "0/1":
-                welch_alarms[night] |= not stats.welch_interval(
-                    baseline, fresh, 1 - alpha
-                ).contains(0)
+                welch_alarms[night] |= ttest_ind(baseline, fresh, equal_var=False).pvalue < alpha
     return rank_alarms.mean(), welch_alarms.mean()
 
 

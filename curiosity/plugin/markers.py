@@ -14,6 +14,7 @@ _MARKERS = (
     "claim_group(name, cells, statement=''): one of several claims that get one overall verdict",
     "headline: a main claim, which opens the report",
     "beside_headline: a claim that the report shows with the headline claims",
+    "followup: a further question, which the report counts and shows apart from the claims",
 )
 
 

@@ -71,6 +71,11 @@ def evidence_of(finding: FindingRecord) -> stats.Evidence:
     return stats.Evidence(estimand, samples, finding["level"], stats.Region(**finding["region"]))
 
 
+def published_runs_of(finding: FindingRecord) -> list[list[float]]:
+    runs = finding["published"]["runs"] if finding["published"] else None
+    return [[float(value) for value in arm] for arm in runs or []]
+
+
 def is_judged(claim: Claim) -> bool:
     return claim["verdict"] not in ("error", "incomplete")
 

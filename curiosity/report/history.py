@@ -52,7 +52,7 @@ def section(record: Record, gallery: Gallery) -> list[str]:
     panels = []
     for trend in shown[:_DRAWN]:
         _, median, low, high = map(list, zip(*trend["nights"], strict=True))
-        curve = {"label": "median and quartiles", "mean": median, "low": low, "high": high}
+        curve = {"label": "median and quartiles", "middle": median, "low": low, "high": high}
         curve["x"] = list(range(1 - len(median), 1))
         panels.append((f"{trend['metric']} of {trend['label']}", [curve]))
     header = ("arm", "metric", "since", "medians, oldest first")

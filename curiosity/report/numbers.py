@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from curiosity.record.queries import evidence_of
 from curiosity.record.schema import FindingRecord
 from curiosity.stats.estimands import KINDS, Form
 from curiosity.text import format_number, precision_to_clear, printable
@@ -68,6 +69,19 @@ def quantity(finding: FindingRecord) -> str:
 
 def estimate(finding: FindingRecord) -> str:
     return scale_of(finding).write(finding["estimate"], *_precision(finding))
+
+
+def by_means(finding: FindingRecord) -> str:
+    """What means would give in place of a median. No verdict rests on it."""
+    evidence = evidence_of(finding)
+    if not evidence.estimand.kind.by_rank:
+        return ""
+    value = float(evidence.estimand.of_means([sample.values for sample in evidence.samples]))
+    return "" if math.isnan(value) else scale_of(finding).write(value, *_precision(finding))
+
+
+def chance(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
 def interval(finding: FindingRecord) -> str:

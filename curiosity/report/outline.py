@@ -27,7 +27,7 @@ class FindingRow:
 
 @dataclass
 class Topic:
-    """One test function, with all of its parameter cells."""
+    """One test function, with all of its parameter cells. The report counts it as one claim."""
 
     slug: str
     claims: list[Claim] = field(default_factory=list)
@@ -39,6 +39,10 @@ class Topic:
     @property
     def is_headline(self) -> bool:
         return any(HEADLINE_MARKERS.intersection(claim["markers"]) for claim in self.claims)
+
+    @property
+    def is_followup(self) -> bool:
+        return all("followup" in claim["markers"] for claim in self.claims)
 
     @property
     def rows(self) -> list[FindingRow]:
@@ -53,7 +57,7 @@ class Section:
 
 
 def outline(record: Record) -> list[Section]:
-    """Sections in the order of their files, except that those with headline claims come first."""
+    """Sections in the order of their files, except that those of follow-ups come last."""
     sections: dict[str, Section] = {}
     topics: dict[tuple[str, ...], Topic] = {}
     slugs = {FOREST, FIDELITY}
@@ -67,7 +71,7 @@ def outline(record: Record) -> list[Section]:
             topics[key] = Topic(unique_slug(claim["name"], slugs))
             sections[file].topics.append(topics[key])
         topics[key].claims.append(claim)
-    return sorted(sections.values(), key=lambda s: not any(t.is_headline for t in s.topics))
+    return sorted(sections.values(), key=lambda s: all(t.is_followup for t in s.topics))
 
 
 def topics_of(sections: list[Section]) -> list[Topic]:

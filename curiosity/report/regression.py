@@ -77,7 +77,7 @@ def curve_figure(panels: list[tuple[str, list[dict[str, Any]]]], xlabel: str) ->
 def _sorted_runs(label: str, values: list[float]) -> dict[str, Any]:
     ordered = sorted(filter(math.isfinite, values))
     places = [100 * (rank + 0.5) / len(ordered) for rank in range(len(ordered))]
-    return {"label": label, "x": places, "mean": ordered, "low": ordered, "high": ordered}
+    return {"label": label, "x": places, "middle": ordered, "low": ordered, "high": ordered}
 
 
 def _problems(record: Record) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from curiosity.atomic import write_atomically
 from curiosity.record.schema import Record
-from curiosity.report import history, provenance, published, regression, summary, topics
+from curiosity.report import fidelity, history, provenance, published, regression, summary, topics
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.figures.marks import interval_row
 from curiosity.report.markup import join, prose, text
@@ -13,11 +13,17 @@ from curiosity.report.outline import FOREST, Topic, leading, outline, topics_of
 
 _FOREST_ROWS = 48
 _HOW_TO_READ = (
-    "Each claim names a quantity and a region. It is **supported** when the whole confidence "
-    "interval lies inside the region, **refuted** when it lies outside, and **inconclusive** when "
-    "it straddles an edge. Every seed is one independent run. Seeds are added until the claim is "
-    "settled, and the interval allows for that. An estimate from an early stop tends to flatter "
-    "the verdict, so rely on the interval."
+    "Each claim names a quantity and a region, for one **cell** or several, such as boards or "
+    "agents. A cell is **supported** when the whole confidence interval lies inside the region, "
+    "**refuted** when it lies outside, and **inconclusive** when it straddles an edge. A claim "
+    "holds when every cell is supported. Every seed is one independent run. Seeds are added until "
+    "a cell is settled, and the interval allows for that. An estimate from an early stop tends to "
+    "flatter the verdict, so rely on the interval."
+)
+_ON_SIZES = (
+    " A claim can hold while its published size does not. A size that fits is not confirmed, "
+    "least of all by a wide interval. One that does not fit may be no more than the luck of a few "
+    "seeds."
 )
 
 
@@ -35,13 +41,15 @@ def render(record: Record, gallery: Gallery) -> str:
     sections = outline(record)
     blocks = summary.opening(record, sections, gallery)
     blocks += _forest(leading(sections), gallery)
-    blocks += [_HOW_TO_READ, *regression.section(record), *history.section(record, gallery)]
+    has_sizes = any(f["published"] for claim in record["claims"] for f in claim["findings"])
+    blocks.append(_HOW_TO_READ + _ON_SIZES * has_sizes)
+    blocks += [*regression.section(record), *history.section(record, gallery)]
     blocks += summary.remainder(sections)
     for section in sections:
         blocks += [f"## {text(section.title)}", *prose(section.introduction)]
         for topic in section.topics:
             blocks += topics.describe(record, topic, gallery)
-    blocks += published.fidelity(record, topics_of(sections), gallery)
+    blocks += fidelity.section(record, topics_of(sections), gallery)
     blocks += published.published_seeds_alone(topics_of(sections))
     blocks += provenance.section(record)
     return join(blocks) + "\n"

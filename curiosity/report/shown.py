@@ -4,16 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from curiosity import stats
 from curiosity.record.queries import values_of, x_of
 from curiosity.record.schema import Exhibit, ExhibitSeries, Record
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.markup import span, table, text
 from curiosity.report.numbers import Scale
 from curiosity.report.outline import Topic
-from curiosity.text import format_level
 
-_BAND_LEVEL = 0.95
 _PANELS_A_FIGURE = 12
 
 
@@ -37,7 +34,7 @@ def describe(record: Record, topic: Topic, gallery: Gallery) -> list[str]:
         for cell, exhibit in panels
         for series in exhibit["series"]
     ]
-    header = ("also measured", "cell", "arm", "mean", "median", "range", "seeds", "published")
+    header = ("also measured", "cell", "arm", "median", "mean", "range", "seeds", "published")
     return [*blocks, table(header, rows)] if rows else blocks
 
 
@@ -49,8 +46,8 @@ def _number_row(record: Record, cell: str, exhibit: Exhibit, series: ExhibitSeri
         exhibit["title"],
         "" if cell == series["label"] else cell,
         series["label"],
-        write(mean),
         write(median),
+        write(mean),
         f"{write(values.min())} to {write(values.max())}",
         len(values),
         ", ".join(map(write, published_runs(exhibit, series))),
@@ -74,14 +71,15 @@ def _figure(
     hints, log = first["hints"], first["hints"].get("log", False)
     everything = [(exhibit, series) for _, exhibit in panels for series in exhibit["series"]]
     seeds = span(len(series["seeds"]) for _, series in everything)
-    caption = f"{'Geometric means' if log else 'Means'} of {seeds} seeds"
+    caption = f"Medians of {seeds} seeds"
     data: dict[str, Any] = {
         "log": log,
         "unit": hints.get("unit"),
         "ylabel": hints.get("ylabel", first["metric"].replace("_", " ")),
     }
     if first["kind"] == "curves":
-        caption += f", with pointwise {format_level(_BAND_LEVEL)} bands"
+        caption += ". Bands hold the middle half of the seeds, and thin lines are "
+        caption += "geometric means" if log else "means"
         data["xlabel"] = hints.get("xlabel", (first["x"] or "index").replace("_", " "))
         data["panels"] = [
             {
@@ -97,7 +95,7 @@ def _figure(
             return [f"**{title}.** Not drawn: the seeds' grids are empty or differ in shape."]
         data |= {"centre": hints.get("centre"), "landmarks": hints.get("landmarks", {})}
         data["panels"] = [
-            {"title": series["label"], "grid": _mean_grid(values_of(record, series), log)}
+            {"title": series["label"], "grid": _median_grid(values_of(record, series))}
             for _, series in everything
         ]
     image = gallery.add(name, first["kind"], data, first["title"])
@@ -107,10 +105,17 @@ def _figure(
 def _curve(record: Record, exhibit: Exhibit, series: ExhibitSeries, log: bool) -> dict[str, Any]:
     x, curves = on_common_axis(values_of(record, series), x_of(record, series))
     with np.errstate(all="ignore"):
-        band = stats.mean_band(np.log(curves) if log else curves, _BAND_LEVEL)
-        mean, low, high = (np.exp(band) if log else np.array(band)).tolist()
-    curve = {"label": series["label"], "x": x.tolist(), "mean": mean, "low": low, "high": high}
-    return curve | {"published": published_runs(exhibit, series)}
+        mean = np.exp(np.log(curves).mean(axis=0)) if log else curves.mean(axis=0)
+        low, middle, high = np.quantile(curves, [0.25, 0.5, 0.75], axis=0).tolist()
+    return {
+        "label": series["label"],
+        "x": x.tolist(),
+        "middle": middle,
+        "low": low,
+        "high": high,
+        "mean": mean.tolist(),
+        "published": published_runs(exhibit, series),
+    }
 
 
 def on_common_axis(curves: list[Any], axes: list[Any] | None) -> tuple[np.ndarray, np.ndarray]:
@@ -125,6 +130,6 @@ def on_common_axis(curves: list[Any], axes: list[Any] | None) -> tuple[np.ndarra
     return x, np.array([np.interp(x, *pair) for pair in zip(axes, curves, strict=True)])
 
 
-def _mean_grid(grids: list[Any], log: bool) -> list[list[float]]:
+def _median_grid(grids: list[Any]) -> list[list[float]]:
     with np.errstate(all="ignore"):
-        return (np.exp(np.log(grids).mean(axis=0)) if log else np.mean(grids, axis=0)).tolist()
+        return np.median(grids, axis=0).tolist()

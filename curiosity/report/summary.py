@@ -1,43 +1,24 @@
-"""The report's first screen, and the table that a CI job's summary page shows."""
-
-from collections import Counter
-from collections.abc import Iterable
+"""The report's first screen, and the tables that a CI job's summary page shows."""
 
 from curiosity.record.groups import group_verdicts
 from curiosity.record.queries import is_judged
-from curiosity.record.schema import ClaimVerdict, FindingRecord, Record
-from curiosity.report import numbers, regression
+from curiosity.record.schema import FindingRecord, Record
+from curiosity.report import answers, numbers, regression
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.markup import bullets, join, span, table, text, unbroken, without_html
-from curiosity.report.outline import (
-    VERDICTS,
-    FindingRow,
-    Section,
-    Topic,
-    leading,
-    outline,
-    topics_of,
-)
+from curiosity.report.outline import Section, Topic, leading, outline, topics_of
 from curiosity.text import count, list_some
 
-HEADINGS: dict[ClaimVerdict, str] = {
-    "supported": "Held",
-    "refuted": "Did not hold",
-    "inconclusive": "Still open",
-    "incomplete": "Not finished",
-    "error": "Could not be judged",
-}
-_SIGNS: dict[ClaimVerdict, str] = {
-    "supported": "✓",
-    "refuted": "✗",
-    "inconclusive": "?",
-    "incomplete": "…",
-    "error": "!",
-}
-_HEADER = ("claim", "published", "estimate", "interval", "seeds", "verdict")
+_HEADER = (
+    "claim",
+    "does it hold?",
+    "measured here",
+    "seeds",
+    "published",
+    "does that size hold?",
+)
 _OTHER_CODE = ". Left out until they run again, as their code is not shown to be the newest: {}"
-_CELLS_LISTED = 2
-_CELLS_NAMED = 4
+_CELLS_LISTED = 3
 
 
 def step_summary(record: Record) -> str:
@@ -48,51 +29,50 @@ def step_summary(record: Record) -> str:
 
 
 def opening(record: Record, sections: list[Section], gallery: Gallery | None = None) -> list[str]:
-    """The title, whatever a reader must know first, and the leading claims by verdict."""
-    linked = gallery is not None
-    topics, others = leading(sections), _others(sections)
-    total = tally(claim["verdict"] for claim in record["claims"])
-    lead = f"**{count(len(record['claims']), 'claim')}{': ' if total else ''}{total}.**"
-    if others:
-        lead += " The table and the plot show the headline ones."
-    lines: list[list[str]] = []
-    for verdict in VERDICTS:
-        if found := [line for topic in topics for line in _lines(topic, verdict, linked)]:
-            lines += [[f"**{HEADINGS[verdict]}**"], *found]
+    """The title, whatever a reader must know first, and the leading claims' two answers."""
+    linked, topics, others = gallery is not None, leading(sections), _others(sections)
+    if not others:  # the table may be long, and no refutation may sink in it
+        topics = sorted(topics, key=lambda topic: not answers.is_refuted(topic))
+    refuted = [_line(t, linked) for t in others if answers.is_refuted(t) and not t.is_followup]
+    lines = [_line(topic, linked) for topic in topics]
+    if refuted:
+        lines += [["**Beyond the headlines, these did not hold**"], *refuted]
     return [
         f"# {text(record['title'])}",
         without_html(record["introduction"]),
         *(f"> {notice}" for notice in _notices(record)),
         *regression.what_went_wrong(record, gallery),
-        lead,
-        table(_HEADER, lines) if lines else "",
+        _totals(topics_of(sections)) + " The table has the headline ones." * bool(others),
         _groups(record),
-        _also_refuted(others, linked),
+        table(_HEADER, lines) if lines else "",
     ]
 
 
 def remainder(sections: list[Section], linked: bool = True) -> list[str]:
-    """The claims that the first screen leaves out, by section."""
-    others = {topic.slug for topic in _others(sections)}
-    lines: list[list[str]] = []
-    for section in sections:
-        topics = [topic for topic in section.topics if topic.slug in others]
-        if found := [line for t in topics for v in VERDICTS for line in _lines(t, v, linked)]:
-            lines += [[f"**{text(section.title)}**"], *found]
-    return ["## The other claims", table(_HEADER, lines)] if lines else []
-
-
-def tally(verdicts: Iterable[ClaimVerdict]) -> str:
-    counts = Counter(verdicts)
-    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
-
-
-def badge(verdict: ClaimVerdict) -> str:
-    return f"{_SIGNS[verdict]}\N{NO-BREAK SPACE}{verdict}"
+    """The claims that are no headline, by section, and then the follow-ups."""
+    others, blocks = {topic.slug for topic in _others(sections)}, []
+    for heading, followups in (("The other claims", False), ("The follow-ups", True)):
+        lines: list[list[str]] = []
+        for section in sections:
+            topics = [t for t in section.topics if t.slug in others and t.is_followup == followups]
+            if topics:
+                lines += [[f"**{text(section.title)}**"], *(_line(t, linked) for t in topics)]
+        blocks += [f"## {heading}", table(_HEADER, lines)] if lines else []
+    return blocks
 
 
 def published_text(finding: FindingRecord) -> str:
     return text(finding["published"]["text"]) if finding["published"] else ""
+
+
+def _totals(topics: list[Topic]) -> str:
+    """A claim counts once, however many cells it has."""
+    sentences = [
+        f"**Of {count(len(found), noun)}, {answers.totals(found)}.**"
+        for noun, followups in (("claim", False), ("follow-up", True))
+        if (found := [topic for topic in topics if topic.is_followup == followups])
+    ]
+    return " ".join(sentences) or "**There are no claims.**"
 
 
 def _notices(record: Record) -> list[str]:
@@ -125,7 +105,8 @@ def _notices(record: Record) -> list[str]:
 
 def _groups(record: Record) -> str:
     items = [
-        f"**{text(group['name'])} {verdict}** ({text(group['statement'])})".removesuffix(" ()")
+        f"**{text(group['name'])} {answers.predicate(verdict)}**"
+        + f" ({text(group['statement'])})" * bool(group["statement"])
         + _OTHER_CODE.format(list_some([*map(text, left_out)])) * bool(left_out)
         for group, verdict, left_out in group_verdicts(record)
     ]
@@ -137,52 +118,34 @@ def _others(sections: list[Section]) -> list[Topic]:
     return [topic for topic in topics_of(sections) if topic.slug not in shown]
 
 
-def _also_refuted(others: list[Topic], linked: bool) -> str:
-    """A refutation belongs on the first screen even when its claim is not a headline."""
-    items = [line[0] for topic in others for line in _lines(topic, "refuted", linked)]
-    return join(["Beyond the headlines, these did not hold:", bullets(items)]) if items else ""
-
-
-def _lines(topic: Topic, verdict: ClaimVerdict, linked: bool) -> list[list[str]]:
-    """A test's cells with this verdict, folded into one table row for each quantity."""
-    alike: dict[str, list[FindingRow]] = {}
-    for row in topic.rows:
-        if row.verdict == verdict:
-            alike.setdefault(numbers.quantity(row.finding) if row.finding else "", []).append(row)
-    claim = f"[{text(topic.statement)}](#{topic.slug})" if linked else text(topic.statement)
+def _line(topic: Topic, linked: bool) -> list[str]:
+    findings = [row.finding for row in topic.rows if row.finding]
+    figures = list(dict.fromkeys(filter(None, map(published_text, findings))))
     return [
-        [claim + _which(rows, topic.rows), *_figures(rows), badge(verdict)]
-        for rows in alike.values()
+        f"[{text(topic.statement)}](#{topic.slug})" if linked else text(topic.statement),
+        answers.whether_it_holds(topic),
+        "<br>".join(_measured(topic)),
+        span(finding["seeds"] for finding in findings) if findings else "",
+        "<br>".join(figures) if len(figures) <= _CELLS_LISTED else "; ".join(figures),
+        answers.whether_the_size_holds(topic),
     ]
 
 
-def _which(rows: list[FindingRow], every_row: list[FindingRow]) -> str:
-    """Which of the test's cells the table row stands for."""
-    cells, mixed = len(every_row), len({row.verdict for row in every_row}) > 1
-    if len(rows) == cells > _CELLS_LISTED:
-        which = f"all {cells} cells"
-    elif len(rows) > _CELLS_NAMED:
-        which = f"{len(rows)} of {cells} cells"
-    else:
-        which = "; ".join(text(row.label) for row in rows if row.label)
-        which += " only" if which and mixed else ""
-    if len(rows) > _CELLS_LISTED and rows[0].finding:
-        which += ": lowest and highest"
-    return f" ({which})" if which else ""
-
-
-def _figures(rows: list[FindingRow]) -> list[str]:
-    """Published figure, estimate, interval and seeds."""
-    findings = [row.finding for row in rows if row.finding]
-    if not findings:
-        return ["", "", "", ""]
-    seeds = span(finding["seeds"] for finding in findings)
-    if len(findings) > _CELLS_LISTED:
-        lowest, *_, highest = sorted(findings, key=lambda finding: finding["estimate"])
-        findings = [lowest, highest]
-    columns = (
-        [published_text(finding) for finding in findings],
-        [unbroken(numbers.estimate(finding)) for finding in findings],
-        [unbroken(numbers.interval(finding)) for finding in findings],
-    )
-    return [*("<br>".join(cells) if any(cells) else "" for cells in columns), seeds]
+def _measured(topic: Topic) -> list[str]:
+    """Each cell's estimate and interval or, of many cells, the span of their estimates."""
+    found = [(row.label, row.finding) for row in topic.rows if row.finding]
+    if len(found) <= _CELLS_LISTED:
+        return [
+            f"{text(label)}: " * (len(found) > 1)
+            + unbroken(f"{numbers.estimate(finding)} ({numbers.interval(finding)})")
+            for label, finding in found
+        ]
+    alike: dict[str, list[FindingRecord]] = {}
+    for _, finding in sorted(found, key=lambda pair: pair[1]["estimate"]):
+        alike.setdefault(numbers.quantity(finding), []).append(finding)
+    return [
+        f"{text(quantity)}: " * (len(alike) > 1)
+        + unbroken(f"{numbers.estimate(cells[0])} to {numbers.estimate(cells[-1])}")
+        + " across cells"
+        for quantity, cells in sorted(alike.items())
+    ]

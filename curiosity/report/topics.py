@@ -1,16 +1,19 @@
 """One test's part of the report: its verdict in words, its numbers, its figures and its seeds."""
 
 from collections.abc import Iterable
+from statistics import median
 
 from curiosity.record.queries import advice
 from curiosity.record.schema import Claim, ClaimVerdict, Expected, FindingRecord, Record
 from curiosity.report import numbers, shown
+from curiosity.report.answers import badge, published_side, tally
 from curiosity.report.figures.gallery import Gallery
 from curiosity.report.figures.marks import interval_row, seed_strips
 from curiosity.report.markup import bullets, folded, prose, table, text, unbroken, verbatim
 from curiosity.report.outline import FindingRow, Topic, arm_label
 from curiosity.report.provenance import job_numbers
-from curiosity.report.summary import badge, published_text, tally
+from curiosity.report.published import luck_of_the_size
+from curiosity.report.summary import published_text
 from curiosity.text import count, format_level, list_some
 
 _RELATION = {
@@ -23,11 +26,12 @@ _HEADER = (
     "claimed",
     "estimate",
     "interval",
+    "by means",
     "level",
     "seeds",
     "verdict",
     "published",
-    "in the interval",
+    "against the interval",
 )
 _ROWS_A_FIGURE = 16
 
@@ -90,27 +94,29 @@ def _in_words(finding: FindingRecord) -> str:
         f"{format_level(finding['level'])} interval, {text(numbers.interval(finding))}, "
         f"{_RELATION[finding['verdict']]} the claimed region: {text(numbers.region(finding))}."
     )
+    if means := numbers.by_means(finding):
+        words += f" By means it is {text(means)}."
     if published := finding["published"]:
-        holds = {True: ", inside the interval", False: ", outside the interval", None: ""}
-        words += f" Published: {text(published['text'])}{holds[published['contained']]}."
+        side = published_side(finding)
+        words += f" Published: {text(published['text'])}{f', {side} the interval' if side else ''}."
     return words
 
 
 def _cell_row(row: FindingRow) -> list[str]:
     finding = row.finding
     if finding is None:
-        return [text(row.label), *[""] * 5, badge(row.verdict)]
-    contained = finding["published"]["contained"] if finding["published"] else None
+        return [text(row.label), *[""] * 6, badge(row.verdict)]
     return [
         text(row.label),
         unbroken(numbers.region(finding)),
         unbroken(numbers.estimate(finding)),
         unbroken(numbers.interval(finding)),
+        unbroken(numbers.by_means(finding)),
         format_level(finding["level"]),
         str(finding["seeds"]),
         badge(row.verdict),
         published_text(finding),
-        {True: "yes", False: "no", None: ""}[contained],
+        published_side(finding) or "",
     ]
 
 
@@ -135,6 +141,8 @@ def _remarks(row: FindingRow) -> Iterable[str]:
         yield _marker_remark(expected, row.claim["verdict"])
     if row.verdict == "inconclusive":
         yield text(advice(finding))
+    if luck := luck_of_the_size(finding):
+        yield text(luck)
     if finding["notes"]:
         yield text(" ".join(finding["notes"]))
     if checks := dict.fromkeys(row.claim["preconditions"]):
@@ -166,13 +174,19 @@ def _evidence(record: Record, row: FindingRow, finding: FindingRecord) -> list[s
         plan = "Runs read from a file, judged once"
     else:
         plan = (
-            f"Looks at {design['min_seeds']} to {design['max_seeds']} seeds, "
-            f"starting at seed {design['first_seed']}"
+            f"Judged on {count(finding['seeds'], 'seed')} from seed {design['first_seed']}, "
+            f"with a first look at {design['min_seeds']} and a cap of {design['max_seeds']}"
         )
+        if recorded := record["jobs"][row.claim["job"]].get("record_seeds"):
+            plan += f", in a job that recorded at least {recorded}"
     job = f" Job {job_numbers(record)[row.claim['job']]}." if len(record["jobs"]) > 1 else ""
     scale = numbers.seed_scale_of(finding)
     values = [
-        text(f"{arm_label(arm)}: {', '.join(map(scale.write, arm['values']))}")
+        text(
+            f"{arm_label(arm)} (median {scale.write(median(arm['values']))}, mean "
+            f"{scale.write(sum(arm['values']) / len(arm['values']))}): "
+            + ", ".join(map(scale.write, arm["values"]))
+        )
         for arm in finding["arms"]
     ]
     return [

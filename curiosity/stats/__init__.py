@@ -2,12 +2,12 @@
 
 from curiosity.stats.estimands import ALIASES, KINDS, Estimand, estimate
 from curiosity.stats.interval import Interval
+from curiosity.stats.outsiders import Placing, place
 from curiosity.stats.power import seeds_to_settle
 from curiosity.stats.ranks import Shift, check_rank_design, detectable_shift, find_shift
 from curiosity.stats.rejudging import Evidence
 from curiosity.stats.sample import Sample
 from curiosity.stats.sequential import FIRST_LOOK, batches, check_seed_count
-from curiosity.stats.student import mean_band, prediction_interval, welch_interval
 from curiosity.stats.verdicts import Region, Verdict
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Estimand",
     "Evidence",
     "Interval",
+    "Placing",
     "Region",
     "Sample",
     "Shift",
@@ -27,8 +28,6 @@ __all__ = [
     "detectable_shift",
     "estimate",
     "find_shift",
-    "mean_band",
-    "prediction_interval",
+    "place",
     "seeds_to_settle",
-    "welch_interval",
 ]

@@ -203,6 +203,19 @@ class Estimand:
         """Each arm's weight in a sum."""
         return self.weights or (1.0, -1.0)[: self.arm_count]
 
+    def of_means(self, arms: Sequence[Values]) -> Any:
+        """The same value, difference or ratio, of each arm's mean over its last axis.
+
+        It is NaN for a quantity across tasks, which has no such twin.
+        """
+        if self.kind.across_tasks:
+            return math.nan
+        with np.errstate(all="ignore"):
+            centres = [arm.mean(-1) for arm in arms]
+            if self.kind.form == "ratio":
+                return centres[0] / centres[1]
+            return sum(sign * mean for sign, mean in zip(self.signs, centres, strict=True))
+
     def check_tasks(self, tasks: set[str]) -> None:
         if len(tasks) > 1 and not self.kind.across_tasks:
             raise DataError(

@@ -1,5 +1,6 @@
 """Arms as commit cea3dd2 described them are found again today."""
 
+import copy
 import json
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from curiosity import Arm
 from curiosity.agents import DQN, PPO, train
 from curiosity.bonuses import ICM, RND, Pixel
 from curiosity.envs import Maze, Snake
-from curiosity.record.moved_arms import described_today
+from curiosity.record.moved_arms import ADDED_RESULTS, described_today
 from fixtures.protocols import protocol
 
 RELEASED = json.loads(Path(__file__).with_name("released_arms.json").read_bytes())
@@ -30,3 +31,14 @@ def test_a_released_description_becomes_todays(name):
 @pytest.mark.parametrize("arm", [*ARMS.values(), protocol("maze-icm", measure=None)], ids=str)
 def test_todays_description_stays(arm):
     assert described_today(arm.describe()) == arm.describe()
+
+
+def test_a_released_dqn_protocol_gains_its_probe_whose_results_no_old_digest_covers():
+    arm = protocol("snake-dqn-icm-5x5-dense", games=2)
+    released = copy.deepcopy(arm.describe())
+    settings = released["settings"]
+    del settings["measure"], settings["env"]["time_limit"]
+    del settings["agent"]["replay_only"], settings["agent"]["weightless_until_full"]
+    assert described_today(released) == arm.describe()
+    plain = train(0, **arm.settings | {"measure": None})
+    assert train(0, **arm.settings).keys() - plain.keys() == ADDED_RESULTS

@@ -141,3 +141,12 @@ def test_invariants_over_a_careful_game(size, reward, steering, seed):
             assert pay == (5 if len(position.body) == size**2 else -1)
             assert pay == 5 or (position.observation == seen).all()  # death changes nothing
             break
+
+
+def test_a_stated_time_limit_replaces_the_boards_own():
+    world = Snake(10, "pure_sparse", time_limit=7).build(1, np.random.default_rng(0))
+    observation = np.empty(24, np.float32)
+    world.reset(0, observation)
+    outcomes = [world.step(0, RIGHT, observation)[:2] for _ in range(8)]  # a tight circle
+    assert [ended for _, ended in outcomes] == [False] * 7 + [True]
+    assert outcomes[-1][0] == -1

@@ -1,4 +1,5 @@
 import shlex
+import sys
 
 import pytest
 
@@ -51,3 +52,36 @@ def test_a_folder_outside_the_project_does_not_move_the_rootdir(
     project.run(*option if typed else []).assert_outcomes(passed=1)
     assert [claim["id"] for claim in project.record()["claims"]] == ["test_claims.py::test_it"]
     assert any(tmp_path.iterdir())
+
+
+def test_a_store_in_another_checkout_does_not_bring_that_checkouts_code(project, tmp_path):
+    for folder, level in ((project.path, 10), (tmp_path, -10)):
+        (folder / "pytest.ini").write_text("[pytest]\npythonpath = src")
+        (folder / "conftest.py").write_text("import levels")
+        (folder / "src").mkdir()
+        (folder / "src/levels.py").write_text(f"LEVEL = {level}")
+    (project.path / "test_it.py").write_text("import levels\ndef test(): assert levels.LEVEL > 0")
+    (tmp_path / "store").mkdir()
+    command = [sys.executable, "-m", "pytest", "-p", "curiosity.plugin"]
+    run = project.pytester.run(*command, "--claims-store", tmp_path / "store")
+    run.assert_outcomes(passed=1)
+
+
+def test_a_project_names_its_first_seed_and_a_flag_or_a_replay_overrules_it(project):
+    project.claim(CLAIM)
+    hook = "def pytest_claims_first_seed():\n    return {}"
+    project.pytester.makeconftest(hook.format(500))
+    project.run("--claims-report=out")
+    project.run("--claims-report=flag", "--claims-first-seed=0")
+    project.pytester.makeconftest(hook.format(70000))
+    project.run("--claims-report=again", "--claims-replay=out/claims.json")
+    firsts = [project.finding(folder)["arms"][0]["seeds"][0] for folder in ("out", "flag", "again")]
+    assert firsts == [500, 0, 500]
+
+
+def test_every_recorded_seed_is_judged_even_past_the_cap_and_in_a_replay(project):
+    project.claim('assert study.median("score", Arm(train, mean=10), max_seeds=9).above(0)')
+    project.run("--claims-report=out", "--claims-record-seeds=14")
+    project.run("--claims-report=again", "--claims-replay=out/claims.json")
+    assert project.finding()["seeds"] == 14
+    assert project.finding("again") == project.finding()

@@ -18,12 +18,13 @@ def test_it(study):
 """
 
 
-def test_a_log_curve_is_the_geometric_mean_of_the_seeds(record_of):
+def test_a_log_curve_has_the_median_and_the_geometric_mean_of_the_seeds(record_of):
     record, gallery = record_of(CURVE), Gallery()
     render(record, gallery)
     (curve,) = gallery.figures["it-curves"][1]["panels"][0]["curves"]
     seeds = values_of(record, record["claims"][0]["exhibits"][0]["series"][0])
     assert curve["x"] == [10, 20, 30, 40]
+    assert curve["middle"] == pytest.approx(np.median(seeds, axis=0))
     assert curve["mean"] == pytest.approx(np.prod(seeds, axis=0) ** (1 / len(seeds)))
 
 

@@ -23,30 +23,72 @@ def test_true(study):
 '''
 
 
-def test_the_summary_table_comes_first_and_sorts_claims_by_verdict(record_of):
+def test_the_first_table_gives_each_claim_two_answers_and_refutations_lead(record_of):
     record = record_of(THREE_VERDICTS)
     markdown = markdown_of(record)
     summary = tables(markdown)[0]
-    assert [row["claim"] for row in summary] == [
-        "Held",
-        "It is positive.",
-        "Did not hold",
-        "It is negative.",
-        "Still open",
-        "It is above zero.",
+    assert [(row["claim"], row["does it hold?"]) for row in summary] == [
+        ("It is negative.", "✗ No"),
+        ("It is above zero.", "? Still open"),
+        ("It is positive.", "✓ Yes"),
     ]
-    finding = record["claims"][2]["findings"][0]
-    assert summary[1] == {
+    estimate, low, high = map(record["claims"][2]["findings"][0].get, ("estimate", "low", "high"))
+    assert summary[2] == {
         "claim": "It is positive.",
-        "published": "99",
-        "estimate": f"{finding['estimate']:.1f}",
-        "interval": f"{finding['low']:.1f} to {finding['high']:.1f}",
+        "does it hold?": "✓ Yes",
+        "measured here": f"{estimate:.1f} ({low:.1f} to {high:.1f})",
         "seeds": "6",
-        "verdict": "✓ supported",
+        "published": "99",
+        "does that size hold?": "✗ No: above the interval",
     }
-    assert "3 claims: 1 supported, 1 refuted, 1 inconclusive" in markdown
-    assert "Published: 99, outside the interval" in markdown
+    assert "Of 3 claims, 1 holds, 1 does not hold, 1 is still open." in markdown
+    assert "Published: 99, above the interval" in markdown
     assert "It is ten." in markdown
+
+
+@pytest.mark.parametrize(
+    ("values", "answer"),
+    [
+        ([10, 10], "✓ It fits in both cells"),
+        ([10, 0], "✗ Not throughout: below the interval in 1 of 2 cells"),
+        ([99, 0], "✗ No: outside the interval in both cells"),
+        ([None, None], "No figure to compare"),
+    ],
+)
+def test_whether_the_published_size_holds(record_of, values, answer):
+    record = record_of(f"""
+        @pytest.mark.parametrize("value", {values})
+        def test_it(study, value):
+            paper = Published("x", value)
+            assert study.mean("score", Arm(train, mean=10), published=paper).above(0)
+    """)
+    (row,) = tables(markdown_of(record))[0]
+    assert (row["does it hold?"], row["does that size hold?"]) == ("✓ Yes in both cells", answer)
+
+
+def test_means_stand_beside_a_median_and_luck_beside_a_size_that_does_not_fit(record_of):
+    record = record_of("""
+        def skewed(seed, gain):
+            return {"score": gain * (101 if seed % 5 == 0 and gain > 1 else 1 + seed / 1000)}
+        def test_it(study):
+            arms = Arm(skewed, gain=2), Arm(skewed, gain=1)
+            paper = Published("90 times", value=90, runs=[[90], [1]])
+            assert study.median_ratio("score", *arms, published=paper, min_seeds=60).above(1)
+    """)
+    treated, plain = (arm["values"] for arm in record["claims"][0]["findings"][0]["arms"])
+    markdown = markdown_of(record)
+    assert f"By means it is {sum(treated) / sum(plain):.4g}." in markdown
+    assert "come out at least as high 20% of the time" in markdown
+
+
+def test_follow_ups_are_counted_and_shown_apart(record_of):
+    body = THREE_VERDICTS.replace("def test_true", "@pytest.mark.headline\ndef test_true")
+    body = body.replace("def test_false", "@pytest.mark.followup\ndef test_false")
+    markdown = markdown_of(record_of(body))
+    assert "Of 2 claims, 1 holds, 1 is still open.** **Of 1 follow-up, 1 does not hold" in markdown
+    assert tables(markdown[markdown.index("## The follow-ups") :])[0][1]["claim"] == (
+        "It is negative."
+    )
 
 
 def test_a_reason_is_not_shown_once_the_runs_contradict_it(record_of):
@@ -65,7 +107,11 @@ def test_the_first_screen_has_headline_claims_every_refutation_and_every_error(r
     body += 'def test_broken(study):\n    assert study.mean("absent", Arm(train)).above(0)\n'
     gallery = Gallery()
     markdown = render(record_of(body), gallery)
-    assert [row["claim"] for row in tables(markdown)[0]] == ["Held", "It is positive."]
+    assert [row["claim"] for row in tables(markdown)[0]] == [
+        "It is positive.",
+        "Beyond the headlines, these did not hold",
+        "It is negative.",
+    ]
     assert [group["statement"] for group in gallery.figures["forest"][1]] == ["It is positive."]
     assert "test_broken" in markdown[: markdown.index("| claim")]
     first_screen = markdown[: markdown.index("forest.png")]
@@ -84,47 +130,57 @@ def test_cells_with_different_verdicts_are_never_folded_into_one(record_of):
             assert study.mean("score", Arm(train, mean=mean)).above(0)
     ''')
     markdown = markdown_of(record)
-    _, held, _, failed = tables(markdown)[0]
-    assert held["claim"] == "It is positive. (10; 30; 20 only: lowest and highest)"
-    assert [round(float(x), -1) for x in held["estimate"].split("<br>")] == [10, 30]
-    assert (failed["claim"], failed["verdict"]) == ("It is positive. (-10 only)", "✗ refuted")
-    assert "**H refuted** (always)" in markdown
+    (row,) = tables(markdown)[0]
+    assert row["does it hold?"] == "✗ Not throughout: supported in 3 cells; refuted for -10"
+    assert "Of 1 claim, 1 fails in part." in markdown
+    assert "**H does not hold** (always)" in markdown
 
 
 def test_fidelity_and_the_published_seeds_own_verdict(record_of):
-    near, far = [9.0, 10.0, 11.5], [1.0, 1.1, 1.2]
-    record = record_of(f"""
+    near, far = [9.5, 10.0, 10.5], [1.0, 1.1, 1.2]
+    record = record_of(
+        f"""
         A, B = Arm(train, mean=10).named("a"), Arm(train, mean=20, stream=1).named("b")
         def test_pair(study):
             paper = Published("+9", runs=[{near}, {far}])
             assert study.difference("score", A, B, published=paper).below(0)
         def test_single(study):
             assert study.mean("other", A, published=Published("50", runs=[[50]])).below(9)
-    """)
+    """,
+        "--claims-record-seeds=12",
+    )
     markdown = markdown_of(record)
-    fidelity = table_with(markdown, "agrees")
-    assert [(row["arm"], row["metric"], row["agrees"]) for row in fidelity] == [
-        ("a", "other", "no"),
-        ("a", "score", "yes"),
-        ("b", "score", "no"),
+    ours = record["claims"][0]["findings"][0]["arms"][0]["values"]
+    below = ", ".join(str(sum(x < run for x in ours)) for run in near)
+    fidelity = table_with(markdown, "reading")
+    assert [(r["arm"], r["metric"], r["seeds below each"], r["reading"]) for r in fidelity] == [
+        ("a", "other", "12", "1 outside, as luck gives 15% of the time"),
+        (
+            "a",
+            "score",
+            below,
+            "too few runs to tell",
+        ),
+        ("b", "score", "0, 0, 0", "differs"),
     ]
-    pair, single = table_with(markdown, "on the published seeds")
+    assert "Of 7 published values, 4 lie outside" in markdown
+    (pair,) = table_with(markdown, "on the published seeds")
     theirs = estimate(Estimand("difference"), [Sample(near), Sample(far)])
     assert pair["interval"] == f"{theirs.low:+.1f} to {theirs.high:+.1f}"
     assert (pair["on the published seeds"], pair["here"]) == ("✗ refuted", "✓ supported")
-    assert (single["interval"], single["on the published seeds"]) == ("unbounded", "? inconclusive")
+    assert "For 1 cell, the runs are too few for any interval." in markdown
 
 
 def test_fidelity_counts_seeds_that_the_claim_did_not_need(record_of):
-    body = """
+    record = record_of("""
+        ARM = Arm(train, mean=10).named("a")
         def test_level(study):
-            arm = Arm(train, mean=10).named("a")
-            study.show("Other", "other", arm, published={"a": [0.5]})
-            assert study.mean("score", arm, published=Published("10", runs=[[10]])).above(0)
-    """
-    record = record_of(body, "--claims-record-seeds", "12")
+            assert study.mean("score", ARM, published=Published("10", runs=[[10]])).above(0)
+        def test_longer(study):
+            assert study.mean("score", ARM, min_seeds=12).above(0)
+    """)
     assert record["claims"][0]["findings"][0]["seeds"] == 6
-    assert [row["seeds"] for row in table_with(markdown_of(record), "agrees")] == ["12", "12"]
+    assert [row["seeds"] for row in table_with(markdown_of(record), "reading")] == ["12"]
 
 
 def test_a_report_without_published_runs_has_no_sections_about_them(record_of):

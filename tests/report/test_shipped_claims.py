@@ -106,3 +106,12 @@ def test_the_forward_model_gets_bored_only_if_it_learns():
 def test_walkers_never_waste_a_step_on_a_wall(seed):
     assert grid_walk(seed, by_counts=False, size=2, steps=1)["cells_seen"] == 2
     assert grid_walk(seed, by_counts=True, size=2, steps=3)["cells_seen"] == 4
+
+
+def test_the_late_bonus_weighs_each_stretch_by_its_steps():
+    run = {
+        "curve_games": np.array([1000, 1500, 2000, 2500, 3000]),
+        "recent_ordinary_steps": np.array([5, 1, 3, 1, 9]),
+        "recent_bonus": np.array([99, 1, 5, 11, 1]),
+    }
+    assert metrics.late_over_middle_bonus(run) == pytest.approx(2 / 4)

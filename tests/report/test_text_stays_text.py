@@ -49,7 +49,7 @@ def test_hostile_names_stay_text_in_markdown_figures_and_file_names(record_of, t
     markdown = write_report(record, tmp_path / "a" / "b" / "report").read_text(encoding="utf-8")
     html = PARSER.render(markdown)
     assert not any(tag in html for tag in ("<script", "<em>d", "<code>c<", 'href="f"'))
-    assert tables(markdown)[0][1]["claim"].startswith(one_line(HOSTILE))
+    assert tables(markdown)[0][0]["claim"].startswith(one_line(HOSTILE))
     written = [path for path in (tmp_path / "a").rglob("*") if path.is_file()]
     assert sorted(path.relative_to(tmp_path / "a/b/report").as_posix() for path in written) == [
         "claims.md",

@@ -6,9 +6,7 @@ import math
 import numpy as np
 import pytest
 from scipy import stats as reference
-from statsmodels.api import OLS
 from statsmodels.stats.proportion import proportion_confint
-from statsmodels.stats.weightstats import CompareMeans
 
 from curiosity import stats
 from curiosity.errors import DataError
@@ -31,15 +29,6 @@ def test_the_median_s_interval_matches_scipy(seeds):
 def test_values_of_0_and_1_get_clopper_pearson(kind, hits):
     expected = proportion_confint(hits, 12, method="beta")
     assert ends(kind, np.arange(12) < hits) == pytest.approx(expected)
-
-
-def test_the_prediction_interval_and_the_band_match_statsmodels():
-    fit = OLS(A, np.ones(len(A))).fit().get_prediction([1])
-    predicted = stats.prediction_interval(A)
-    assert [predicted.low, predicted.high] == pytest.approx(fit.conf_int(obs=True, alpha=0.01)[0])
-    assert stats.prediction_interval([2, 2, 2]).high == math.inf
-    _, low, high = stats.mean_band(np.stack([A, B], axis=1))
-    assert [low[0], high[0]] == pytest.approx(fit.conf_int()[0])
 
 
 @pytest.mark.parametrize(
@@ -94,12 +83,6 @@ def test_a_small_real_spread_is_not_taken_for_rounding():
     assert np.multiply(ends("mean", 1e-200 * A), 1e200) == pytest.approx(ends("mean", A))
     diverged = interval("median_difference", [*(A + 1), 1e30], [*A, 0], paired=True)
     assert Region.above(0.9).judge(diverged) is Verdict.SUPPORTED
-
-
-def test_welch_s_interval_matches_statsmodels():
-    found = stats.welch_interval(A[:9], B, 0.99)
-    expected = CompareMeans.from_data(A[:9], B).tconfint_diff(0.01, usevar="unequal")
-    assert (found.low, found.high) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

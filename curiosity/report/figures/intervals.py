@@ -2,6 +2,7 @@
 
 import math
 from itertools import groupby
+from statistics import median
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -19,6 +20,7 @@ _TICKS = 20
 _TICKS_AND_TITLE = 36
 _SEED = {"marker": "o", "markersize": 5, "color": style.SERIES[0], "alpha": 0.55, "mew": 0}
 _PUBLISHED = {"marker": "D", "markersize": 6, "color": INK, "markerfacecolor": "none", "mew": 1}
+_MEDIAN = {"marker": "|", "markersize": 15, "color": style.SERIES[5], "mew": 2}
 _ESTIMATE = {"marker": "o", "markersize": 6.5, "mew": 0}
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
@@ -135,6 +137,8 @@ def _strip(sheet: Page, ruler: Ruler, strip: Strip, top: float) -> None:
         # A pile of equal dots cannot be counted.
         tally = f"{sum(map(bool, strip.values))} of {len(strip.values)} seeds"
         sheet.text((ruler.left + ruler.right) / 2, y - 6, tally, SMALL, MUTED, ha="center")
+    elif not math.isnan(middle := median(strip.values)):
+        sheet.mark(ruler(middle), y, **_MEDIAN)
     for value in strip.published:
         sheet.mark(ruler(value), y, **_PUBLISHED)
 
@@ -151,6 +155,8 @@ def _legend(
     if seeds:
         sheet.mark(x + 4, y, **_SEED)
         x = name("one seed")
+        sheet.mark(x + 4, y, **_MEDIAN)
+        x = name("median seed")
     if intervals:
         sheet.line((x - 10, x + 10), (y, y), INK, 2)
         sheet.mark(x, y, color=INK, **_ESTIMATE)

@@ -44,7 +44,7 @@ def curves(data: dict[str, Any]) -> Figure:
             _curve(axes, curve, looks[curve["label"]])
         for name, height in panel["lines"].items():
             axes.axhline(height, **_level(levels.index(name)))
-        values = [y for curve in panel["curves"] for y in curve["mean"] if 0 < y < math.inf]
+        values = [y for curve in panel["curves"] for y in curve["middle"] if 0 < y < math.inf]
         if data["log"] and values:
             axes.set_yscale("log")
         _ticks(axes.yaxis, Scale.of(data["unit"]), *axes.get_ylim())
@@ -116,7 +116,9 @@ def _level(index: int) -> dict[str, Any]:
 def _curve(axes: Axes, curve: dict[str, Any], look: dict[str, Any]) -> None:
     x, ends = curve["x"], curve["published"]
     axes.fill_between(x, curve["low"], curve["high"], color=look["color"], alpha=0.2, linewidth=0)
-    axes.plot(x, curve["mean"], linewidth=1.6, marker="." if len(x) < 12 else "", **look)
+    axes.plot(x, curve["middle"], linewidth=1.8, marker="." if len(x) < 12 else "", **look)
+    if "mean" in curve:
+        axes.plot(x, curve["mean"], linewidth=0.6, **look)
     if ends and x:
         axes.plot([x[-1]] * len(ends), ends, color=look["color"], **_PUBLISHED)
 
