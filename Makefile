@@ -13,6 +13,12 @@ NIGHT := .curiosity/nightly
 HISTORY := .curiosity/history
 SHARD_REPORT := $(NIGHT)/shard-$(subst /,-of-,$(SHARD))
 
+DQN_CLAIMS := snake_dqn or early_agent or replay or more_than_dqn or h1_h2_h3
+
+# $(call record,SEEDS,KEYWORDS). pytest exits with 5 if SELECT leaves none of them.
+record = $(BIN)/pytest -m "$(SELECT)" -k "$(2)" --claims-min-seeds $(1) --claims-report reports \
+	|| [ $$? = 5 ]
+
 .PHONY: claims test benchmark audit baseline nightly nightly-report
 
 claims: .venv/installed
@@ -32,7 +38,10 @@ audit: .venv/installed
 	$(BIN)/pytest -m "$(AUDIT)" --claims-audit reports/claims.json
 
 baseline: .venv/installed
-	$(BIN)/pytest -m "$(SELECT)" --claims-record-seeds 12 --claims-report reports
+	$(call record,64,maze)
+	$(call record,256,test_h4_icm or test_h4_not or ppo_curves)
+	$(call record,24,$(DQN_CLAIMS))
+	$(call record,32,illustrations or ppo_stalls or followups and not ($(DQN_CLAIMS)))
 
 nightly: .venv/installed
 	$(BIN)/pytest -m "$(SELECT)" --claims-baseline reports/claims.json --claims-shard $(SHARD) \

@@ -42,7 +42,7 @@ class DryRun:
     def study_for(self, item: pytest.Item) -> Study:
         job = self._job
         item.stash[_FORECAST] = Forecast(
-            job.runner, job.first_seed, job.options.max_seeds, job.options.record_seeds
+            job.runner, job.first_seed, job.options.max_seeds, job.options.min_seeds
         )
         return Study(inquiry=item.stash[_FORECAST])
 
@@ -74,7 +74,7 @@ class DryRun:
 
     def _add(self, forecast: Forecast) -> None:
         """While the test's patches still hold, since they are part of what is stored."""
-        needs = forecast.needs()
+        needs = forecast.needs(self._job.options.record_seeds or 0)
         for arm in dict.fromkeys(need.arm for need in needs):
             plan = self._arms.setdefault(arm.id, _ArmPlan(arm.label))
             plan.least.update(*(need.least for need in needs if need.arm == arm))

@@ -1,6 +1,7 @@
 """The command-line options, each with an ini equivalent."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
         _seed,
         "the first seed (default: the project's, or 0; by the date at night)",
     ),
+    "min_seeds": ("N", _count, "judge no claim on fewer seeds, even past its cap"),
     "max_seeds": ("N", _count, "replace every claim's cap, to go on from where a job stopped"),
     "budget": ("TIME", parse_duration, "stop training after this long, such as 30m"),
     "run_limit": ("TIME", parse_duration, "a run that takes longer is an error"),
@@ -63,7 +65,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
         functools.partial(_count, most=SEEDS_A_NIGHT),
         "against a baseline, this many fresh seeds of every arm, changed or not",
     ),
-    "record_seeds": ("N", _count, "record and judge N seeds or more, as for a baseline or a paper"),
+    "record_seeds": ("N", _count, "record every number on N seeds or more, to make a baseline"),
     "shard": ("I/N", _shard, "run only the I-th of N parts of the selection"),
 }
 # These have no ini equivalent, since neither should ever be a project's default.
@@ -84,6 +86,7 @@ class Options:
     adopt: bool = False
     scheduler: str | None = None
     first_seed: int | None = None
+    min_seeds: int | None = None
     max_seeds: int | None = None
     budget: float | None = None
     run_limit: float | None = None
@@ -128,6 +131,8 @@ def read_options(config: pytest.Config) -> Options:
         raise SettingError(
             "An audit has its own record, so it cannot go with a replay or baseline."
         )
+    if values.get("min_seeds", 0) > values.get("max_seeds", math.inf):
+        raise SettingError("--claims-min-seeds is above --claims-max-seeds.")
     if "retrain" in values and "audit" not in values:
         raise SettingError("--claims-retrain needs --claims-audit.")
     if config.getoption("--claims-seeds") and "baseline" not in values:

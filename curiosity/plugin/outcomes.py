@@ -126,7 +126,7 @@ def _outcome(
             if claim["group"]:
                 with contextlib.suppress(BudgetExhausted):  # the claim itself has its verdict
                     claim["refutes_group"] = inquiry.refutes_group(claim["group"]["cells"])
-            inquiry.finish()
+            inquiry.finish(job.options.record_seeds or 0)
     except Exception as late_error:
         error = error or late_error
     if job.baseline and isinstance(error, ClaimError | DataError):

@@ -119,14 +119,14 @@ class Job:
         options = self.options
         if not self.replayed:
             readings = Readings(self._source_for(item), self.first_seed)
-            inquiry = Inquiry(readings, self.fixed_seeds, options.max_seeds, options.record_seeds)
+            inquiry = Inquiry(readings, self.fixed_seeds, options.max_seeds, options.min_seeds)
             inquiry.excuse_findings = self.mode == "nightly"
             return inquiry
         _, original = self._job_behind(item)
         first_seed = original["first_seed"] if options.first_seed is None else self.first_seed
         readings = Readings(self._source_for(item), first_seed)
         return Inquiry(
-            readings, original["fixed_seeds"], options.max_seeds, original.get("record_seeds")
+            readings, original["fixed_seeds"], options.max_seeds, original.get("min_seeds")
         )
 
     def annotate(self, claim: Claim, readings: Readings) -> None:
@@ -187,8 +187,8 @@ class Job:
         if self.replayed and (jobs := self.replayed["jobs"]):
             recorded = self._recorded.get(item.nodeid)
             key = recorded["job"] if recorded else max(jobs, key=lambda key: jobs[key]["started"])
-            asked = self.options.record_seeds
-            return key, jobs[key] | {"record_seeds": asked} if asked else jobs[key]
+            asked = self.options.min_seeds
+            return key, jobs[key] | {"min_seeds": asked} if asked else jobs[key]
         self._description["versions"].update(self._training.libraries)
         return self.id, self._description
 
@@ -213,7 +213,7 @@ class Job:
             workers=self.runner.workers,
             first_seed=self.first_seed,
             fixed_seeds=self.fixed_seeds,
-            record_seeds=self.options.record_seeds,
+            min_seeds=None if self.fixed_seeds else self.options.min_seeds,
         )
 
     @functools.cached_property

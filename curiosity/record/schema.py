@@ -260,7 +260,7 @@ class JobRecord(TypedDict):
     workers: int | None
     first_seed: int
     fixed_seeds: int | None
-    record_seeds: NotRequired[int | None]  # no claim was judged on fewer
+    min_seeds: NotRequired[int | None]  # no claim was judged on fewer
 
 
 class BaselineRecord(TypedDict):

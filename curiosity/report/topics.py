@@ -177,8 +177,8 @@ def _evidence(record: Record, row: FindingRow, finding: FindingRecord) -> list[s
             f"Judged on {count(finding['seeds'], 'seed')} from seed {design['first_seed']}, "
             f"with a first look at {design['min_seeds']} and a cap of {design['max_seeds']}"
         )
-        if recorded := record["jobs"][row.claim["job"]].get("record_seeds"):
-            plan += f", in a job that recorded at least {recorded}"
+        if fewest := record["jobs"][row.claim["job"]].get("min_seeds"):
+            plan += f", in a job that asked for at least {fewest}"
     job = f" Job {job_numbers(record)[row.claim['job']]}." if len(record["jobs"]) > 1 else ""
     scale = numbers.seed_scale_of(finding)
     values = [

@@ -61,31 +61,31 @@ class _Untrained(Finding):
 
 class Forecast(Inquiry):
     def __init__(
-        self, runner: Runner, first_seed: int, cap: int | None, record_seeds: int | None
+        self, runner: Runner, first_seed: int, cap: int | None, min_seeds: int | None
     ) -> None:
         self._stored = _StoredValues(runner)
-        super().__init__(Readings(self._stored, first_seed), cap=cap, record_seeds=record_seeds)
+        super().__init__(Readings(self._stored, first_seed), cap=cap, min_seeds=min_seeds)
         self.excuse_findings = True
         self._open: list[tuple[int, int]] = []  # the least and most seeds of each open question
 
     def judge(self, question: Question, region: stats.Region) -> Finding:
         with contextlib.suppress(BudgetExhausted):
             return super().judge(question, region)
-        most = question.batches(at_least=self.record_seeds)[-1][-1]
+        most = question.batches(at_least=self.min_seeds)[-1][-1]
         fewest = question.estimand.kind.fewest_seeds(question.estimand, question.confidence)
         least = min(most, max(fewest, len(self._stored.needs[-1].least)))
         self._open.append((least, most))
         self._stored.needs += self._needs(question.arms, least, most)
         return _Untrained()
 
-    def needs(self) -> list[Need]:
+    def needs(self, recorded_seeds: int) -> list[Need]:
         """Those of the questions, and of the numbers that follow the questions' seeds."""
         counts = [*self._open, (max(self._judged_seeds.values(), default=stats.FIRST_LOOK),) * 2]
         least, most = map(max, zip(*counts, strict=True))
         compared = [arm for _, arms in self.tracked for arm in arms]
         compared += [precondition.arm for precondition in self.preconditions]
         needs = self._stored.needs + self._needs(compared, least, most)
-        seeds = self._seeds(self.record_seeds)
+        seeds = self._seeds(recorded_seeds)
         needs += [Need(need.arm, seeds, seeds) for need in needs]
         for request in self.requested_exhibits:
             limit = request.most_seeds or most

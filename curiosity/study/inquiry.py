@@ -31,7 +31,7 @@ class Precondition(NamedTuple):
 class Inquiry:
     """With `fixed_seeds`, as in a nightly job, every question gets one look at that many seeds.
 
-    `cap` replaces every question's `max_seeds`, and no question stops before `record_seeds`. A
+    `cap` replaces every question's `max_seeds`, and no question stops before `min_seeds`. A
     test's inquiry ends with `finish`. A script's is `open_ended`, so no check may wait for that.
     """
 
@@ -40,11 +40,11 @@ class Inquiry:
         readings: Readings,
         fixed_seeds: int | None = None,
         cap: int | None = None,
-        record_seeds: int | None = None,
+        min_seeds: int | None = None,
         open_ended: bool = False,
     ) -> None:
         self.readings, self.fixed_seeds, self.cap = readings, fixed_seeds, cap
-        self.record_seeds, self.open_ended = record_seeds or 0, open_ended
+        self.min_seeds, self.open_ended = min_seeds or 0, open_ended
         self._refuted: list[tuple[Question, stats.Region]] = []
         self._judged_seeds: dict[AnyArm, int] = {}
         self._checked_seeds: dict[int, int] = {}
@@ -113,7 +113,7 @@ class Inquiry:
         self, question: Question, shared_by: int = 1
     ) -> Iterator[tuple[list[Column], stats.Interval, bool]]:
         """Each look's values and interval, and whether it must wait for identical runs to part."""
-        batches = question.batches(self._recorded(question), self.record_seeds)
+        batches = question.batches(self._recorded(question), self.min_seeds)
         last, sequential = batches[-1][-1], question.estimand.sequential
         for batch in batches:
             whole = self.readings.numbers(question.metric, question.arms, batch[-1], most=last)
@@ -159,7 +159,7 @@ class Inquiry:
                 raise metric.refusal(column.label, seed, reason)
         self._checked_seeds[index] = count
 
-    def finish(self) -> None:
+    def finish(self, fewest_recorded_seeds: int = 0) -> None:
         """Do what waits on the number of seeds that the findings took."""
         with self.remembering_errors():
             for metric, arms in self.tracked:
@@ -171,7 +171,7 @@ class Inquiry:
                 request.fulfil(self.readings, self._seed_count)
                 for request in self.requested_exhibits
             ]
-            self.readings.extend(self.record_seeds)
+            self.readings.extend(fewest_recorded_seeds)
 
     def _seed_count(self, arm: AnyArm) -> int:
         most = max(self._judged_seeds.values(), default=0)

@@ -79,9 +79,9 @@ def test_a_project_names_its_first_seed_and_a_flag_or_a_replay_overrules_it(proj
     assert firsts == [500, 0, 500]
 
 
-def test_every_recorded_seed_is_judged_even_past_the_cap_and_in_a_replay(project):
+def test_the_jobs_least_seeds_are_judged_even_past_the_cap_and_in_a_replay(project):
     project.claim('assert study.median("score", Arm(train, mean=10), max_seeds=9).above(0)')
-    project.run("--claims-report=out", "--claims-record-seeds=14")
+    project.run("--claims-report=out", "--claims-min-seeds=14")
     project.run("--claims-report=again", "--claims-replay=out/claims.json")
     assert project.finding()["seeds"] == 14
     assert project.finding("again") == project.finding()

@@ -147,7 +147,7 @@ def test_fidelity_and_the_published_seeds_own_verdict(record_of):
         def test_single(study):
             assert study.mean("other", A, published=Published("50", runs=[[50]])).below(9)
     """,
-        "--claims-record-seeds=12",
+        "--claims-min-seeds=12",
     )
     markdown = markdown_of(record)
     ours = record["claims"][0]["findings"][0]["arms"][0]["values"]
