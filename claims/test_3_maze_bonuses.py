@@ -15,6 +15,7 @@ import pytest
 from curiosity import Published
 from fixtures import exhibits, metrics, published
 from fixtures.design import MAZE_SEEDS
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 
 pytestmark = [pytest.mark.claims, pytest.mark.maze]
@@ -35,12 +36,14 @@ def test_inverse_model_accuracy(study):
     """
     exhibits.inverse_accuracy(study, ICM)
     study.track(ICM, "coverage", "key_share", "mean_bonus", metrics.final_feature_spread)
-    accuracy = study.median("inverse_accuracy", ICM, unit="%", published="94%", **MAZE_SEEDS)
+    figure = "94% (another measure)"
+    accuracy = study.median("inverse_accuracy", ICM, unit="%", published=figure, **MAZE_SEEDS)
     assert accuracy.above(0.90)
 
 
 @pytest.mark.headline
 @pytest.mark.quick
+@pytest.mark.finding("inconclusive", reason="Seeds differ widely, and many pay more for that room.")
 def test_icm_far_room_ratio(study):
     """ICM pays less for a never-visited far room than for home.
 
@@ -72,7 +75,13 @@ def test_rnd_far_room_ratio(study):
 
 
 @pytest.mark.beside_headline
-@pytest.mark.parametrize("bonus", ["icm", "rnd"])
+@pytest.mark.parametrize(
+    "bonus",
+    [
+        close_call("icm", reason="By the end, ICM's discount has gone in over half of the seeds."),
+        "rnd",
+    ],
+)
 def test_sealed_ratio_at_the_end(study, bonus):
     """Sealed maze, last checkpoint: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}", variant="sealed")
@@ -82,7 +91,10 @@ def test_sealed_ratio_at_the_end(study, bonus):
 
 
 @pytest.mark.beside_headline
-@pytest.mark.parametrize("bonus", ["icm", "rnd"])
+@pytest.mark.parametrize(
+    "bonus",
+    ["icm", close_call("rnd", reason="RND visits both rooms, and pays about alike for them.")],
+)
 def test_open_maze_ratio_over_the_run(study, bonus):
     """Open maze, whole run: ICM pays less for the far room, RND more."""
     arm = protocol(f"maze-{bonus}")
@@ -93,6 +105,7 @@ def test_open_maze_ratio_over_the_run(study, bonus):
 
 
 @pytest.mark.beside_headline
+@pytest.mark.finding("inconclusive", reason="Both bonuses end up paying about alike for the rooms.")
 @pytest.mark.parametrize("bonus", ["icm", "rnd"])
 def test_open_maze_ratio_at_the_end(study, bonus):
     """Open maze, last checkpoint: ICM pays less for the far room, RND more."""
@@ -104,7 +117,15 @@ def test_open_maze_ratio_at_the_end(study, bonus):
     assert ratio.below(1) if bonus == "icm" else ratio.above(1)
 
 
-@pytest.mark.parametrize("checkpoint", ["second", "last"])
+@pytest.mark.parametrize(
+    "checkpoint",
+    [
+        "second",
+        close_call(
+            "last", reason="It ends higher in most seeds, and a job that stops early refutes it."
+        ),
+    ],
+)
 def test_icm_ratio_falls(study, checkpoint):
     """ICM's far/home ratio falls from its first checkpoint.
 

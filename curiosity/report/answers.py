@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from curiosity.record.schema import ClaimVerdict, FindingRecord
 from curiosity.report.markup import text
 from curiosity.report.outline import VERDICTS, FindingRow, Topic
+from curiosity.text import count
 
 type Answer = ClaimVerdict | Literal["partly refuted"]
 
@@ -80,14 +81,18 @@ def whether_the_size_holds(topic: Topic) -> str:
     figures = [row.finding for row in topic.rows if row.finding and row.finding["published"]]
     sides = [side for finding in figures if (side := published_side(finding))]
     if not sides:
-        return "No figure to compare" if figures else ""
+        return "Cannot be compared" if figures else ""
     outside = [side for side in sides if side != "inside"]
+    if len(sides) < len(topic.rows):
+        where = f" in the {count(len(sides), 'cell')} with a figure"
+    else:
+        where = f" in {_every(len(sides))}" * (len(sides) > 1)
     if not outside:
-        return "✓\N{NO-BREAK SPACE}It fits" + (f" in {_every(len(sides))}" * (len(sides) > 1))
+        return f"✓\N{NO-BREAK SPACE}It fits{where}"
     place = f"{outside[0] if len(set(outside)) == 1 else 'outside'} the interval"
     if len(outside) < len(sides):
         return f"{_reply('partly refuted')}: {place} in {len(outside)} of {len(sides)} cells"
-    return f"{_reply('refuted')}: {place}" + (f" in {_every(len(sides))}" * (len(sides) > 1))
+    return f"{_reply('refuted')}: {place}{where}"
 
 
 def published_side(finding: FindingRecord) -> Literal["inside", "above", "below"] | None:

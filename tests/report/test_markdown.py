@@ -52,7 +52,8 @@ def test_the_first_table_gives_each_claim_two_answers_and_refutations_lead(recor
         ([10, 10], "✓ It fits in both cells"),
         ([10, 0], "✗ Not throughout: below the interval in 1 of 2 cells"),
         ([99, 0], "✗ No: outside the interval in both cells"),
-        ([None, None], "No figure to compare"),
+        ([10, None], "✓ It fits in the 1 cell with a figure"),
+        ([None, None], "Cannot be compared"),
     ],
 )
 def test_whether_the_published_size_holds(record_of, values, answer):
