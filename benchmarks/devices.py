@@ -10,16 +10,29 @@ import numpy as np
 import torch
 
 from curiosity.agents import DQN, PPO, Training
-from curiosity.envs import Snake
+from curiosity.envs import Maze, Snake
 from curiosity.nn import Trunk
 from fixtures.protocols import protocol
 
 _ROUNDS = 8
+
+
+class Convolutions(torch.nn.Module):
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        super().__init__()
+        first, second = torch.nn.Conv2d(shape[-1], 64, 3, padding=1), torch.nn.Conv2d(64, 64, 3)
+        self.layers = torch.nn.Sequential(first, torch.nn.GELU(), second, torch.nn.Flatten())
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self.layers(images.permute(0, 3, 1, 2))
+
+
 CASES = {
     "maze-rnd": protocol("maze-rnd").settings,
     "maze-icm": protocol("maze-icm").settings,
     "snake PPO + ICM": protocol("snake-ppo-icm-10x10-dense").settings,
     "snake DQN + ICM": protocol("snake-oversampling-masked").settings,
+    "maze PPO, convolutions": {"env": Maze(), "agent": PPO(trunk=Convolutions), "steps": 10**6},
     "PPO, two layers of 4,096": {
         "env": Snake(),
         "agent": PPO(Trunk((4096, 4096)), copies=64, rollout_steps=32, epochs=2, minibatches=2),
