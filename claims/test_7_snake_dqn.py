@@ -13,6 +13,7 @@ import pytest
 
 from fixtures import exhibits, metrics, published
 from fixtures.design import DQN_SEEDS, NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS, SAME_COVERAGE
+from fixtures.findings import refuted
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -145,7 +146,11 @@ def test_surprise_persists(study):
     [
         pytest.param("snake-oversampling-masked", id="prioritised"),
         pytest.param("snake-dqn-icm-10x10-dense", id="dense"),
-        pytest.param("snake-dqn-icm-10x10-pure_sparse", id="pure_sparse"),
+        refuted(
+            "snake-dqn-icm-10x10-pure_sparse",
+            id="pure_sparse",
+            reason="On the earlier seeds, stored bonuses were the larger only early in the run.",
+        ),
     ],
 )
 def test_stored_bonuses_are_stale(study, name):

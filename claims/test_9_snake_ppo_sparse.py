@@ -60,6 +60,9 @@ def test_ppo_curves_part_early(study):
     assert gain.above(1)
 
 
+@pytest.mark.finding(
+    "inconclusive", reason="On the earlier seeds, PPO's gain was small beside their spread."
+)
 def test_icm_helps_ppo_more_than_dqn(study):
     """ICM adds more to PPO's score than to DQN's.
 

@@ -9,10 +9,14 @@ import pytest
 
 from fixtures import exhibits, published
 from fixtures.design import COSTLY_SEEDS, DQN_SEEDS, NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS, PPO_SEEDS
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
 pytestmark = pytest.mark.followup
+
+SMALL_GAIN = "On the earlier seeds, any gain was small beside their spread."
+NO_GAIN = "On the earlier seeds, DQN scored about the same with and without shaping."
 
 
 def snake(agent, board="10x10", reward="pure_sparse", steering="repaired", **settings):
@@ -33,12 +37,7 @@ def test_repaired_ppo_learns_dense(study):
 
 @pytest.mark.parametrize(
     "cell",
-    [
-        "h1",
-        "h2",
-        "h3-dqn",
-        "h3-dqn-icm",
-    ],
+    ["h1", "h2", close_call("h3-dqn", reason=NO_GAIN), close_call("h3-dqn-icm", reason=NO_GAIN)],
 )
 def test_repaired_h1_h2_h3(study, cell):
     """With steering repaired, ICM does nothing for DQN (h1, h2) and dense shaping wins (h3).
@@ -66,12 +65,8 @@ def test_repaired_h1_h2_h3(study, cell):
     [
         pytest.param("10x10", 5_000, id="10x10"),
         pytest.param("12x12", 5_000, id="12x12"),
-        pytest.param("15x15", 5_000, id="15x15"),
-        pytest.param(
-            "10x10",
-            10_000,
-            id="10x10-10000_games",
-        ),
+        close_call("15x15", 5_000, id="15x15", reason=SMALL_GAIN),
+        close_call("10x10", 10_000, id="10x10-10000_games", reason=SMALL_GAIN),
     ],
 )
 def test_repaired_h4(study, board, games):
@@ -84,13 +79,8 @@ def test_repaired_h4(study, board, games):
     assert score_gain(study, {"PPO + ICM": icm, "PPO": plain}).above(1)
 
 
-@pytest.mark.parametrize(
-    "steering",
-    [
-        "ppo_published",
-        "repaired",
-    ],
-)
+@pytest.mark.finding("inconclusive", reason=SMALL_GAIN)
+@pytest.mark.parametrize("steering", ["ppo_published", "repaired"])
 def test_icm_is_more_than_a_constant(study, steering):
     """ICM beats a constant bonus of the same average size.
 
@@ -106,6 +96,7 @@ def test_icm_is_more_than_a_constant(study, steering):
     assert score_gain(study, {"PPO + ICM": icm, "PPO + constant": constant}).above(1)
 
 
+@pytest.mark.finding("inconclusive", reason=SMALL_GAIN)
 def test_h4_with_the_described_module(study):
     """The ICM that the write-up shows, with a learned encoder, raises PPO's score."""
     icm = snake("ppo-described-icm")
