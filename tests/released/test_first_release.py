@@ -68,7 +68,7 @@ def test_a_record_opens_whole_and_renders(released, folder):
         assert record["arms"][key]["metrics"].keys() == arm["metrics"].keys()
     assert record["claims"][1]["path"] == ["released_claims.py", "TestWalks", "test_first_step"]
     assert record["claims"][1]["findings"][0]["subject"] == "slow"
-    assert "**G supported**" in render(record, Gallery())
+    assert "**G holds**" in render(record, Gallery())
 
 
 def test_the_record_replays(released):
