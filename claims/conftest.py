@@ -12,8 +12,8 @@ distillation (Burda et al. 2018).
 The claims were worded after looking at seeds below 6,000. Commit `7757949` then registered their
 definitions, regions and caps for seeds from 10,000, none of which had been trained. The two sets
 of seeds are never pooled. The registration asks the published report for 64 seeds in the maze, 256
-for H4, 32 for other PPO and 24 for DQN, and each finding states how many it has. An interval holds
-wherever a claim stops, but an estimate from the first seed that settles it tends to flatter.
+for H4, 32 for other PPO and 24 for DQN, and each finding states how many it has. A claim that is
+missing below has not been run for this report, and its absence is no verdict.
 """
 
 
