@@ -39,6 +39,8 @@ def test_h4_not_through_coverage(study):
     """H4: ICM moves PPO's coverage by less than one percentage point.
 
     Coverage is the share of head and food positions seen. Each arm's own coverage is shown too.
+    It cannot pass 99%, and it is measured at the end, so this claim says nothing about which arm
+    gets there sooner. The curve shows that.
     """
     require_bonus(study, ICM)
     exhibits.snake_coverage(study, ARMS)

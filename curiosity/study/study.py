@@ -128,7 +128,7 @@ class Study:
                 Metric(metric),
                 list(zip(map(str, labels), listed, strict=True)),
                 None if x is None else Metric(x),
-                seeds,
+                seeds and max(seeds, self._inquiry.min_seeds),
                 json.loads(json.dumps(hints)),
             )
         )

@@ -85,3 +85,14 @@ def test_the_jobs_least_seeds_are_judged_even_past_the_cap_and_in_a_replay(proje
     project.run("--claims-report=again", "--claims-replay=out/claims.json")
     assert project.finding()["seeds"] == 14
     assert project.finding("again") == project.finding()
+
+
+def test_the_jobs_least_seeds_lift_an_exhibits_cap(project):
+    project.claim(
+        'study.show("Score", "score", Arm(train, mean=10), seeds=3)',
+        'assert study.median("score", Arm(train, mean=10)).above(0)',
+    )
+    project.run("--claims-report=plain")
+    project.run("--claims-report=out", "--claims-min-seeds=14")
+    exhibits = [project.record(folder)["claims"][0]["exhibits"][0] for folder in ("plain", "out")]
+    assert [len(exhibit["series"][0]["seeds"]) for exhibit in exhibits] == [3, 14]
