@@ -9,6 +9,7 @@ import pytest
 
 from fixtures import exhibits, published
 from fixtures.design import MAZE_SEEDS, NEGLIGIBLE_GAIN
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -30,6 +31,9 @@ def test_random_play_fails(study):
     )
 
 
+@pytest.mark.finding(
+    "inconclusive", reason="The median seed gains nothing, but the seeds differ widely."
+)
 def test_icm_explores_no_better(study):
     """ICM adds less than 7.5% to the coverage of PPO without a bonus."""
     icm, plain = protocol("maze-icm"), protocol("maze-ppo")
@@ -48,10 +52,11 @@ def test_icm_explores_no_better(study):
     [
         pytest.param("icm", 300_000, id="against_icm-300k"),
         pytest.param("ppo", 300_000, id="against_none-300k"),
-        pytest.param(
+        close_call(
             "icm",
             500_000,
             id="against_icm-500k",
+            reason="Given longer, ICM often finds the reward too, and RND's lead narrows.",
         ),
         pytest.param("ppo", 500_000, id="against_none-500k"),
     ],

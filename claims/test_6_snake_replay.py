@@ -44,6 +44,7 @@ def test_mask_leaves_oversampling_unchanged(study):
     assert gain.within(NEGLIGIBLE_LOSS, NEGLIGIBLE_GAIN)
 
 
+@pytest.mark.finding("inconclusive", reason="It takes most of the seeds allowed to rule out 7.5%.")
 def test_mask_does_not_lift_the_score(study):
     """The terminal mask adds less than 7.5% to this agent's score.
 

@@ -24,7 +24,8 @@ def test_the_markdown_is_rebuilt_exactly_and_has_its_figures():
 def test_a_replay_passes_with_the_same_verdicts(tmp_path):
     claims = read_record(RECORD)["claims"]
     results = tmp_path / "junit.xml"
-    options = ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
+    options = [claim["id"] for claim in claims]
+    options += ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
     options += ["-o", "junit_family=xunit1"]
     subprocess.run([sys.executable, "-m", "pytest", *options], cwd=ROOT, check=True)
     replayed = {
