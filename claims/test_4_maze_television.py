@@ -17,6 +17,7 @@ import pytest
 
 from fixtures import exhibits, published
 from fixtures.design import MAZE_SEEDS, TELEVISION_FLOOR_SHARE
+from fixtures.findings import close_call
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -33,6 +34,7 @@ def typical_time(study, bonus):
     return study.median("television_share", arm, published=figure, **OPTIONS)
 
 
+@pytest.mark.finding("inconclusive", reason="The median run spends about the floor's share there.")
 @pytest.mark.parametrize("bonus", ["rnd", "pixel"])
 def test_television_traps(study, bonus):
     """RND and the pixel bonus spend more time at the television than its share of the floor."""
@@ -41,6 +43,7 @@ def test_television_traps(study, bonus):
     assert typical_time(study, bonus).above(TELEVISION_FLOOR_SHARE)
 
 
+@pytest.mark.finding("inconclusive", reason="About as many runs find the reward in both mazes.")
 @pytest.mark.parametrize("bonus", ["rnd", "pixel"])
 def test_television_stops_solving(study, bonus):
     """With the television, fewer runs of RND and of the pixel bonus find the reward.
@@ -56,7 +59,7 @@ def test_television_stops_solving(study, bonus):
 @pytest.mark.parametrize(
     "rival",
     [
-        pytest.param("rnd", id="less_rnd"),
+        close_call("rnd", id="less_rnd", reason="RND's runs differ widely."),
         pytest.param("pixel", id="less_pixel"),
         pytest.param(None, id="alone"),
     ],
@@ -74,6 +77,7 @@ def test_icm_resists_the_television(study, rival):
         assert gap.below(0)
 
 
+@pytest.mark.finding("inconclusive", reason="ICM seldom stays, with or without the remote.")
 def test_remote_traps_icm(study):
     """ICM watches more once it has a remote control."""
     remote = protocol("maze-icm", variant="remote")

@@ -25,6 +25,7 @@ NO_ICM = protocol("snake-early-unmasked", bonus=None).named("snake-early, no ICM
 ARGUED = {"unit": "%", "published": "argued, not run", **COSTLY_SEEDS}
 
 
+@pytest.mark.finding("refuted", reason="Death earns more than other steps, but far from ten times.")
 @pytest.mark.parametrize("by", ["means", "medians"])
 def test_death_is_surprising(study, by):
     """A game's last step earns more than ten times the bonus of its other steps.
@@ -44,6 +45,7 @@ def test_death_is_surprising(study, by):
     assert study.median(metric, UNMASKED, published="“massive”", **COSTLY_SEEDS).above(10)
 
 
+@pytest.mark.finding("refuted", reason="Games are about as long with and without the mask.")
 def test_curiosity_rewards_dying(study):
     """Without the mask, the early agent's games are more than 7.5% shorter."""
     require_mask(study, MASKED, UNMASKED)
@@ -51,6 +53,7 @@ def test_curiosity_rewards_dying(study):
     assert gain.below(NEGLIGIBLE_LOSS)
 
 
+@pytest.mark.finding("inconclusive", reason="The arms oversample alike, which few seeds can miss.")
 @pytest.mark.parametrize("rival", ["masked", "no_icm"])
 def test_curiosity_inflates_oversampling(study, rival):
     """Unmasked curiosity makes replay oversample terminal transitions at least 7.5% more.
@@ -69,6 +72,7 @@ def test_curiosity_inflates_oversampling(study, rival):
     assert gain.above(NEGLIGIBLE_GAIN)
 
 
+@pytest.mark.finding("refuted", reason="Terminal transitions are a few draws in a hundred.")
 def test_deaths_flood_the_batch(study):
     """Without the mask, terminal transitions are most of the early agent's prioritised draws.
 
@@ -80,6 +84,7 @@ def test_deaths_flood_the_batch(study):
     assert share.above(0.5)
 
 
+@pytest.mark.finding("refuted", reason="The arms score alike when the mask is all that differs.")
 def test_mask_lifts_the_early_agent(study):
     """The terminal mask raises the early agent's score by more than 7.5%.
 
