@@ -12,6 +12,7 @@ from curiosity.report.render import render
 
 ROOT = Path(__file__).parents[2]
 RECORD = ROOT / "reports/claims.json"
+NOT_YET_RECORDED = "snake_dqn or ppo_curves or more_than_dqn or followups"
 
 
 def test_the_markdown_is_rebuilt_exactly_and_has_its_figures():
@@ -24,9 +25,8 @@ def test_the_markdown_is_rebuilt_exactly_and_has_its_figures():
 def test_a_replay_passes_with_the_same_verdicts(tmp_path):
     claims = read_record(RECORD)["claims"]
     results = tmp_path / "junit.xml"
-    options = [claim["id"] for claim in claims]
-    options += ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
-    options += ["-o", "junit_family=xunit1"]
+    options = ["-m", "claims or followup", "--claims-replay", RECORD, "--junitxml", results]
+    options += ["-k", f"not ({NOT_YET_RECORDED})", "-o", "junit_family=xunit1"]
     subprocess.run([sys.executable, "-m", "pytest", *options], cwd=ROOT, check=True)
     replayed = {
         case.get("name"): case.find(".//property[@name='claim_verdict']").get("value")
