@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from PIL import Image
 
 from curiosity.errors import SettingError
 from curiosity.record.hints import check_hints
 from curiosity.record.queries import values_of
-from curiosity.report.figures import png
+from curiosity.report.figures import intervals, png
 from curiosity.report.figures.gallery import Gallery
+from curiosity.report.figures.marks import strip
 from curiosity.report.figures.sheet import Ruler
+from curiosity.report.numbers import Scale
 from curiosity.report.render import render, write_report
 from curiosity.report.shown import on_common_axis
 
@@ -38,6 +41,15 @@ def test_a_ruler_keeps_finite_values_inside_and_puts_infinite_ones_at_its_ends()
     ruler = Ruler(100, 200, [1, 3, np.inf, None])
     assert ruler(2) == pytest.approx(150)
     assert 100 == ruler(-np.inf) < ruler(1) < ruler(3) < ruler(np.inf) == 200
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "tallies"), [([0, 1], ["3 of 3 seeds", "1 of 2 seeds"]), ([0.98, 1], [])]
+)
+def test_an_arm_at_the_ceiling_is_tallied_only_among_other_outcomes_of_0_and_1(neighbour, tallies):
+    strips = [strip("arm", "share", Scale.of("%"), runs, []) for runs in ([1, 1, 1], neighbour)]
+    words = [text.get_text() for text in intervals.seeds(strips).findobj(Text)]
+    assert [word for word in words if word.endswith(" seeds")] == tallies
 
 
 def test_only_changed_figures_are_drawn_and_only_ours_are_deleted(record_of, tmp_path, monkeypatch):

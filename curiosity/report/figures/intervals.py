@@ -71,7 +71,7 @@ def findings(cells: list[dict[str, Any]]) -> Figure:
         for cell in group:
             row, top = cell["interval"], y
             for strip in cell["strips"]:
-                _strip(sheet, seed_ruler, strip, y)
+                _strip(sheet, seed_ruler, strip, y, alike=strips)
                 y += _STRIP
             _interval(sheet, ruler, row, top, y)
             colour = style.VERDICT_COLOURS[row.verdict]
@@ -90,7 +90,7 @@ def seeds(strips: list[Strip]) -> Figure:
         group = list(alike)
         ruler = _seed_ruler(group, WIDTH - 30, labelled=strips)
         for strip in group:
-            _strip(sheet, ruler, strip, y)
+            _strip(sheet, ruler, strip, y, alike=group)
             y += _STRIP
         ruler.draw(sheet, y, group[0].scale, group[0].quantity)
         y += _TICKS_AND_TITLE
@@ -123,7 +123,7 @@ def _interval(sheet: Page, ruler: Ruler, row: IntervalRow, top: float, bottom: f
         sheet.mark(ruler(row.published), y, **_PUBLISHED)
 
 
-def _strip(sheet: Page, ruler: Ruler, strip: Strip, top: float) -> None:
+def _strip(sheet: Page, ruler: Ruler, strip: Strip, top: float, alike: list[Strip]) -> None:
     y = top + _STRIP / 2
     label = fit(strip.label, ruler.left - 2 * _MARGIN, SMALL)
     sheet.text(ruler.left - _MARGIN, y, label, SMALL, ha="right")
@@ -133,7 +133,7 @@ def _strip(sheet: Page, ruler: Ruler, strip: Strip, top: float) -> None:
         offset = ((index * _GOLDEN_RATIO + 0.5) % 1 - 0.5) * _STRIP * 0.6
         off_scale = {"marker": ">" if value > 0 else "<"} if math.isinf(value) else {}
         sheet.mark(ruler(value), y + offset, **(_SEED | off_scale))
-    if {*strip.values, *strip.published} <= {0, strip.scale.shown(1)}:
+    if {x for other in alike for x in other.values + other.published} <= {0, strip.scale.shown(1)}:
         # A pile of equal dots cannot be counted.
         tally = f"{sum(map(bool, strip.values))} of {len(strip.values)} seeds"
         sheet.text((ruler.left + ruler.right) / 2, y - 6, tally, SMALL, MUTED, ha="center")
