@@ -13,7 +13,7 @@ import pytest
 
 from fixtures import exhibits, metrics, published
 from fixtures.design import DQN_SEEDS, NEGLIGIBLE_GAIN, NEGLIGIBLE_LOSS, SAME_COVERAGE
-from fixtures.findings import refuted
+from fixtures.findings import close_call, refuted
 from fixtures.protocols import protocol
 from fixtures.treatments import require_bonus
 
@@ -46,7 +46,7 @@ def test_h1_icm_irrelevant_when_dense(study, board):
 @pytest.mark.parametrize(
     ("board", "reward"),
     [
-        ("8x8", "sparse"),
+        close_call("8x8", "sparse", reason="It takes most of the seeds allowed to rule out 7.5%."),
         ("8x8", "pure_sparse"),
         ("10x10", "sparse"),
         ("10x10", "pure_sparse"),
@@ -149,7 +149,7 @@ def test_surprise_persists(study):
         refuted(
             "snake-dqn-icm-10x10-pure_sparse",
             id="pure_sparse",
-            reason="On the earlier seeds, stored bonuses were the larger only early in the run.",
+            reason="Over this arm's whole run, stored bonuses are the smaller.",
         ),
     ],
 )
