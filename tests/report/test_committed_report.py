@@ -12,7 +12,7 @@ from curiosity.report.render import render
 
 ROOT = Path(__file__).parents[2]
 RECORD = ROOT / "reports/claims.json"
-NOT_YET_RECORDED = "ppo_curves or more_than_dqn or followups"
+NOT_YET_RECORDED = "ppo_curves or more_than_dqn or followups and not (learns_dense or curriculum)"
 
 
 def test_the_markdown_is_rebuilt_exactly_and_has_its_figures():
